@@ -5,6 +5,7 @@ reorders bf16 weights at every call. Calling oneDNN with weights packed once avo
 """
 
 import ctypes
+import os
 import platform
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,11 @@ if platform.libc_ver()[0] == "glibc":
     # takes a tenth to a fifth of a step. The options are M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.
     ctypes.CDLL(None).mallopt(-3, 32 << 20)
     ctypes.CDLL(None).mallopt(-1, 256 << 20)
+
+# oneDNN and torch each keep the code for 1,024 shapes, at up to a megabyte apiece. A batch of clips
+# uses a few hundred. Both read their variable at the first product.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "384")
 
 
 def _uses_onednn(tensor: Tensor) -> bool:
