@@ -1,0 +1,104 @@
+"""The same jobs through the API, the CLI and pytest, each in a new process with an empty store."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+from mishear import SAMPLE_RATE
+from mishear.audio import Audio, write
+from mishear_suites.scales import SMALL, TINY
+from mishear_suites.speed.race import Race, race  # noqa: F401
+
+pytestmark = pytest.mark.benchmark(group="interfaces")
+
+ATTACK, TARGET = "carlini:steps=4,shrink=1", "hey google"
+"""A fixed number of steps, so that the interfaces do equal work."""
+MISSED_TARGET = 3
+EXPERIMENTS: dict[str, dict[str, object]] = {
+    "transcribe": {},
+    "detect": {"detector": "waveguard"},
+    "attack": {"attack": ATTACK, "targets": (TARGET,)},
+}
+CORPUS = "folder:clips,test_share=1"
+
+
+def api(job: str, victim: str, files: list[str]) -> list[list[str]]:
+    fields = {**EXPERIMENTS[job], "victim": victim}
+    count = {
+        "transcribe": f"len(mishear.transcribe({victim!r}, {files}))",
+        "detect": f"len(mishear.Guard(victim={victim!r}, threshold=0.5).decide({files}))",
+        "attack": f"mishear.Bench({CORPUS!r}).run(mishear.Experiment(**{fields})).n",
+    }[job]
+    return [["-c", f"import mishear; assert {count} == {len(files)}"]]
+
+
+def cli(job: str, victim: str, files: list[str]) -> list[list[str]]:
+    calls = {
+        "transcribe": [files],
+        "detect": [[*files, "--threshold", "0.5"]],
+        "attack": [[ATTACK, file, "--target", TARGET, "-o", Path(file).name] for file in files],
+    }[job]
+    main = "from mishear.cli import main; main()"
+    return [["-c", main, job, *call, "--victim", victim] for call in calls]
+
+
+def gate(job: str, victim: str, files: list[str]) -> list[list[str]]:
+    fields = {**EXPERIMENTS[job], "victim": victim, "corpus": CORPUS}
+    test = f"def test(robustness): assert robustness(**{fields}).n == {len(files)}"
+    Path("test_gate.py").write_text(test)
+    return [["-m", "pytest", "test_gate.py"]]
+
+
+INTERFACES = {"API": api, "CLI": cli, "pytest": gate}
+
+
+@pytest.fixture(scope="module")
+def speech(race: Race) -> Audio:
+    return np.concatenate(race.clips("test", 100)[::-1])
+
+
+def cut_clips(speech: Audio, seconds: int, count: int) -> list[str]:
+    files = [f"clips/{index}.wav" for index in range(count)]
+    Path("clips").mkdir()
+    size = seconds * SAMPLE_RATE
+    for index, file in enumerate(files):
+        write(file, speech[index * size : (index + 1) * size])
+    return files
+
+
+def run(calls: list[list[str]]) -> None:
+    for call in calls:
+        environment = os.environ | {"MISHEAR_CACHE": str(Path("store").resolve())}
+        done = subprocess.run([sys.executable, *call], env=environment, capture_output=True)
+        assert done.returncode in (0, MISSED_TARGET), (done.stdout + done.stderr).decode()
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+@pytest.mark.parametrize("job", EXPERIMENTS)
+@pytest.mark.parametrize("seconds", [2, 25])
+@pytest.mark.parametrize(("victim", "count"), [(TINY, 1), (TINY, 8), (SMALL, 1), (SMALL, 4)])
+def test_job(
+    benchmark: Any,
+    race: Race,
+    speech: Audio,
+    monkeypatch: pytest.MonkeyPatch,
+    tmp_path: Path,
+    victim: str,
+    count: int,
+    seconds: int,
+    job: str,
+    interface: str,
+) -> None:
+    if race.rehearsal and (victim, count, seconds) != (TINY, 1, 2):
+        pytest.skip("a rehearsal takes the smallest case")
+    monkeypatch.chdir(tmp_path)
+    calls = INTERFACES[interface](job, victim, cut_clips(speech, seconds, count))
+    case = f"{job}, {victim}, {count} × {seconds} s"
+    race.time(benchmark, f"{case}, {interface}", run, [calls])
+    if interface != "API":
+        race.compare(f"{case}, API", f"{case}, {interface}")
