@@ -56,11 +56,11 @@ SIZES = {
         },
     ),
     "desk": Sizes(
-        snippet_clips=100, detection_clips=40, adaptive_clips=12, calibration_clips=24,
+        snippet_clips=100, detection_clips=40, adaptive_clips=10, calibration_clips=24,
         timing_clips=40, breaking_clips=9,
         by_victim={
             SMALL: {"snippet_clips": 60},
-            WAV2VEC2: {"detection_clips": 12, "adaptive_clips": 4, "calibration_clips": 8},
+            WAV2VEC2: {"detection_clips": 12, "adaptive_clips": 3, "calibration_clips": 8},
         },
     ),
     "paper": Sizes(
