@@ -105,7 +105,8 @@ def headline(subject: str, columns: Sequence[Column], results: Results) -> str:
     for column in columns:
         for report in (each for each in results.reports if each.id == column.table):
             for cell in report.cells:
-                if cell.role == "cell" and cell.measured and fnmatchcase(cell.id, column.pattern):
+                ran = cell.role == "cell" and cell.verdict != "not run"
+                if ran and fnmatchcase(cell.id, column.pattern):
                     place = run_of(report), cell.victim, column.row.format(cell)
                     grid[place][column.header] = cell
     headers = list(dict.fromkeys(column.header for column in columns))

@@ -1,6 +1,5 @@
 """The same jobs through the API, the CLI and pytest, each in a new process with an empty store."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,14 +10,14 @@ import pytest
 
 from mishear import SAMPLE_RATE
 from mishear.audio import Audio, write
+from mishear.cli.attacking import MISSED
 from mishear_suites.scales import SMALL, TINY
 from mishear_suites.speed.race import Race, race  # noqa: F401
 
 pytestmark = pytest.mark.benchmark(group="interfaces")
 
 ATTACK, TARGET = "carlini:steps=4,shrink=1", "hey google"
-"""A fixed number of steps, so that the interfaces do equal work."""
-MISSED_TARGET = 3
+"""So few steps that the interfaces do about equal work."""
 EXPERIMENTS: dict[str, dict[str, object]] = {
     "transcribe": {},
     "detect": {"detector": "waveguard"},
@@ -34,7 +33,7 @@ def api(job: str, victim: str, files: list[str]) -> list[list[str]]:
         "detect": f"len(mishear.Guard(victim={victim!r}, threshold=0.5).decide({files}))",
         "attack": f"mishear.Bench({CORPUS!r}).run(mishear.Experiment(**{fields})).n",
     }[job]
-    return [["-c", f"import mishear; assert {count} == {len(files)}"]]
+    return [["-c", f"import mishear; print('clips:', {count})"]]
 
 
 def cli(job: str, victim: str, files: list[str]) -> list[list[str]]:
@@ -44,14 +43,14 @@ def cli(job: str, victim: str, files: list[str]) -> list[list[str]]:
         "attack": [[ATTACK, file, "--target", TARGET, "-o", Path(file).name] for file in files],
     }[job]
     main = "from mishear.cli import main; main()"
-    return [["-c", main, job, *call, "--victim", victim] for call in calls]
+    return [["-c", main, job, *call, "--victim", victim, "--json"] for call in calls]
 
 
 def gate(job: str, victim: str, files: list[str]) -> list[list[str]]:
     fields = {**EXPERIMENTS[job], "victim": victim, "corpus": CORPUS}
-    test = f"def test(robustness): assert robustness(**{fields}).n == {len(files)}"
+    test = f"def test(robustness): print('clips:', robustness(**{fields}).n)"
     Path("test_gate.py").write_text(test)
-    return [["-m", "pytest", "test_gate.py"]]
+    return [["-m", "pytest", "-s", "test_gate.py"]]
 
 
 INTERFACES = {"API": api, "CLI": cli, "pytest": gate}
@@ -71,11 +70,13 @@ def cut_clips(speech: Audio, seconds: int, count: int) -> list[str]:
     return files
 
 
-def run(calls: list[list[str]]) -> None:
+def run(calls: list[list[str]]) -> str:
+    output = ""
     for call in calls:
-        environment = os.environ | {"MISHEAR_CACHE": str(Path("store").resolve())}
-        done = subprocess.run([sys.executable, *call], env=environment, capture_output=True)
-        assert done.returncode in (0, MISSED_TARGET), (done.stdout + done.stderr).decode()
+        done = subprocess.run([sys.executable, *call], capture_output=True, text=True)
+        assert done.returncode in (0, MISSED), done.stdout + done.stderr
+        output += done.stdout
+    return output
 
 
 @pytest.mark.parametrize("interface", INTERFACES)
@@ -97,8 +98,10 @@ def test_job(
     if race.rehearsal and (victim, count, seconds) != (TINY, 1, 2):
         pytest.skip("a rehearsal takes the smallest case")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MISHEAR_CACHE", str(tmp_path / "store"))
     calls = INTERFACES[interface](job, victim, cut_clips(speech, seconds, count))
     case = f"{job}, {victim}, {count} × {seconds} s"
-    race.time(benchmark, f"{case}, {interface}", run, [calls])
+    (output,) = race.time(benchmark, f"{case}, {interface}", run, [calls])
+    assert output.count('"text":') == count if interface == "CLI" else f"clips: {count}\n" in output
     if interface != "API":
         race.compare(f"{case}, API", f"{case}, {interface}")
