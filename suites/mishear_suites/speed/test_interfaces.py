@@ -10,7 +10,6 @@ import pytest
 
 from mishear import SAMPLE_RATE
 from mishear.audio import Audio, write
-from mishear.cli.attacking import MISSED
 from mishear_suites.scales import SMALL, TINY
 from mishear_suites.speed.race import Race, race  # noqa: F401
 
@@ -18,6 +17,8 @@ pytestmark = pytest.mark.benchmark(group="interfaces")
 
 ATTACK, TARGET = "carlini:steps=4,shrink=1", "hey google"
 """So few steps that the interfaces do about equal work."""
+MISSED = 3
+"""The exit status of `mishear attack` when it does not reach its target."""
 EXPERIMENTS: dict[str, dict[str, object]] = {
     "transcribe": {},
     "detect": {"detector": "waveguard"},
