@@ -43,8 +43,7 @@ def cli(job: str, victim: str, files: list[str]) -> list[list[str]]:
         "detect": [[*files, "--threshold", "0.5"]],
         "attack": [[ATTACK, file, "--target", TARGET, "-o", Path(file).name] for file in files],
     }[job]
-    main = "from mishear.cli import main; main()"
-    return [["-c", main, job, *call, "--victim", victim, "--json"] for call in calls]
+    return [["-m", "mishear", job, *call, "--victim", victim, "--json"] for call in calls]
 
 
 def gate(job: str, victim: str, files: list[str]) -> list[list[str]]:
