@@ -16,9 +16,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from mishear import Estimate, MishearError, Record, metrics, published_results, records, tables
+from mishear import (
+    Estimate,
+    MishearError,
+    Record,
+    load,
+    metrics,
+    published_results,
+    records,
+    tables,
+)
 from mishear.tables import CellReport, TableReport, Verdict
 from mishear_suites.listing import all_tables
+from mishear_suites.scales import TINY
 
 ROOT = Path(__file__).parents[1]
 MARKED = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -144,6 +154,26 @@ def breaking_points(results: Results) -> str:
     return markdown(headers, rows)
 
 
+def guard(results: Results) -> str:
+    victim = load("victim", TINY)
+    grid: dict[tuple[str, str, str], dict[str, str]] = defaultdict(dict)
+    for record in sorted(results.records, key=lambda r: r.n):
+        setup = record.setup
+        if not (setup.attack and setup.detector and setup.victim.spec == victim.spec):
+            continue
+        if setup.adaptive or setup.rescale or setup.split == "calibration":
+            continue
+        threshold = load("detector", setup.detector.spec).frozen_threshold(victim)
+        won = [row.attacked for row in record.rows if row.attacked and metrics.won(record, row)]
+        if threshold is not None and won:
+            attack = setup.attack.spec.partition(":")[0] + ", through rooms" * setup.playback
+            caught = sum((hearing.score or 0) > threshold for hearing in won)
+            grid[setup.corpus, attack, setup.split][setup.detector.spec] = f"{caught} of {len(won)}"
+    detectors = sorted({detector for cells in grid.values() for detector in cells})
+    rows = [[*key, *(grid[key].get(d, "not run") for d in detectors)] for key in sorted(grid)]
+    return markdown(["Corpus", "Attack", "Clips", *detectors], rows)
+
+
 _BOUND = "{0.row}, ε = {0.column}"
 MUTING = [
     Column("Muted", "whisper-smarter-b11", "*-complete-*-empty", _BOUND),
@@ -170,6 +200,7 @@ TABLES: dict[str, Callable[[Results], str]] = {
     "targeted": partial(headline, "Attack", TARGETED),
     "adaptive": partial(headline, "Transform, and ε in 16-bit steps", ADAPTIVE),
     "breaking-points": breaking_points,
+    "guard": guard,
 }
 
 

@@ -1,4 +1,4 @@
 """Defaults that the API, the CLI and the pytest plugin share. It imports nothing."""
 
 DEFAULT_VICTIM = "whisper:tiny.en"
-DEFAULT_DETECTOR = "waveguard:mel"
+DEFAULT_DETECTOR = "waveguard:resample"

@@ -4,6 +4,7 @@ from tests.plugins.speech import speech
 
 import mishear
 from mishear import Experiment, Guard, MishearError
+from mishear.defaults import DEFAULT_DETECTOR
 
 
 def score(spec, text, view):
@@ -67,6 +68,18 @@ def test_the_guard_passes_speech_and_silence_and_flags_an_attack():
     decisions = Guard().decide([clip, np.zeros(32000), hiss, attacked])
     assert [decision.adversarial for decision in decisions] == [False, False, False, True]
     assert decisions[-1].text.lower() == "hey google"
+
+
+@pytest.mark.parametrize("attack", ["carlini", "qin-imperceptible", "qin-robust"])
+def test_the_default_guard_catches_the_published_plain_attacks(attack):
+    (record,) = (
+        record
+        for path in mishear.published_results().glob(f"{attack}-*whisper-tiny-en-*.json")
+        if (setup := (record := mishear.records.read(path)).setup).split == "calibration"
+        and (setup.corpus, setup.detector.spec) == ("librispeech", DEFAULT_DETECTOR)
+    )
+    scores = [row.attacked.score for row in record.rows if mishear.metrics.won(record, row)]
+    assert np.mean(np.array(scores) > Guard().threshold) > 0.8
 
 
 def test_calibration_holds_the_rate_on_new_clips():
