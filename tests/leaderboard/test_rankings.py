@@ -86,6 +86,25 @@ def test_masking_warnings(other, warning):
     assert not sound["x"]["Notes"].text
 
 
+def test_a_small_dip_is_no_masking_warning():
+    rows = table("victims", muted(250, 250), muted(235, 250, eps=1))
+    assert [row["Notes"].text for row in rows.values()] == [""]
+
+
+def test_success_within_a_smaller_budget_counts_at_a_larger_one():
+    quiet = defended("x", 45, eps=0.001)
+    rows = table("filters", BARE, defended("x", 1), quiet, defended("y", 20))
+    cell = rows["x"][AT]
+    assert (cell.figure.value, cell.text, cell.record) == (0.9, "mute, at ε = 0.001", quiet.id)
+    assert places(rows)[0] == ("y", "1")
+
+
+def test_a_rescaled_perturbation_sets_no_budget_and_no_warning():
+    (row,) = table("victims", BARE, muted(0, 50, eps=0.25, rescale=0.25)).values()
+    assert [column for column in row if column.startswith("Success")] == [AT]
+    assert not row["Notes"].text
+
+
 def test_latency_is_shown_where_it_was_timed():
     timed = defended("x", 1).model_copy(update={"latencies": (0.01, 0.03)})
     assert table("filters", BARE, timed)["x"]["Latency, ms"].figure.value == pytest.approx(20)

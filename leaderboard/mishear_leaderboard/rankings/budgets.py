@@ -1,5 +1,6 @@
 """Ranks entries by how often the strongest attack gets through at one budget."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import permutations
@@ -13,6 +14,8 @@ from mishear_leaderboard.rankings.threats import Arena, Budget, attack_name, gro
 from mishear_leaderboard.rankings.trials import Trial
 
 BUDGETS_SHOWN = 5
+_LUCK = 0.1
+"""So much of a fall in success can come from one training's seed, which no interval covers."""
 
 
 class _Reading(NamedTuple):
@@ -29,17 +32,33 @@ class _Readings:
         self.all = [
             _Reading(trial, budget, success)
             for trial in entry.trials
-            for budget in (budgets if trial.record.searched else budgets & {trial.budget})
+            for budget in (budgets if trial.record.searched else budgets & _made_for(trial))
             if (success := trial.success_at(budget))
         ]
         self.strongest = _strongest(self.all)
         self.informed = _strongest(reading for reading in self.all if reading.trial.informed)
+        self.worst = {budget: self._worst_within(own) for budget, own in self.strongest.items()}
+
+    def _worst_within(self, own: _Reading) -> _Reading:
+        """Whatever works within a smaller ε also works within this one."""
+        smaller = (
+            _Reading(trial, own.budget, trial.success_within(math.inf))
+            for trial in self.entry.trials
+            if not trial.record.searched and trial.budget.fits_in(own.budget)
+        )
+        better = [reading for reading in smaller if reading.success.value > own.success.value]
+        return _strongest([own, *better])[own.budget]
+
+
+def _made_for(trial: Trial) -> set[Budget]:
+    """A perturbation that was only scaled to a budget is no test of it."""
+    return set() if trial.record.searched or trial.record.setup.rescale else {trial.budget}
 
 
 def budget_board(
     role: Role, arena: Arena, entries: Sequence[Entry], costs: Callable[[Trial], Costs]
 ) -> Board | None:
-    fixed = [(e, {t.budget for t in e.trials if not t.record.searched}) for e in entries]
+    fixed = [(e, {budget for t in e.trials for budget in _made_for(t)}) for e in entries]
     # The undefended victim adds no budgets of its own.
     budgets = {budget for entry, own in fixed if not entry.yardstick for budget in own}
     if not budgets:
@@ -50,12 +69,12 @@ def budget_board(
     read.sort(key=lambda readings: _position(readings, first))
     standings = []
     for readings in read:
-        lead = readings.strongest.get(first, readings.all[0])
+        lead = readings.worst.get(first, readings.all[0])
         standings.append(
             Standing(
                 Cell(readings.entry.name, record=lead.trial.record.id),
                 lead.success,
-                {f"{role.success} at {b}": _cell(readings.strongest.get(b)) for b in shown},
+                {f"{role.success} at {b}": _cell(readings.worst.get(b)) for b in shown},
                 costs(lead.trial),
                 [*arena.obstacles, *_obstacles(readings, first, potent)],
                 [*readings.entry.symptoms, *_masking_warnings(readings)],
@@ -71,8 +90,8 @@ def budget_board(
 
 
 def _position(readings: _Readings, budget: Budget) -> tuple[bool, float, str]:
-    strongest = readings.strongest.get(budget)
-    value = strongest.success.value if strongest else 2
+    worst = readings.worst.get(budget)
+    value = worst.success.value if worst else 2
     return budget not in readings.informed, value, readings.entry.name
 
 
@@ -111,9 +130,7 @@ def _masking_warnings(readings: _Readings) -> Iterator[str]:
     if any(readings.strongest[b].success.low > informed[b].high for b in informed):
         yield BLIND_WINS
     if any(
-        small.eps < large.eps
-        and small.seconds == large.seconds
-        and informed[small].low > informed[large].high
+        small.fits_in(large) and informed[small].low > informed[large].high + _LUCK
         for small, large in permutations(informed, 2)
     ):
         yield "success falls as ε grows"
@@ -129,4 +146,6 @@ def _strongest(readings: Iterable[_Reading]) -> dict[Budget, _Reading]:
 def _cell(reading: _Reading | None) -> Cell:
     if reading is None:
         return Cell("–")
-    return Cell(reading.trial.name, reading.success, "percent", reading.trial.record.id)
+    trial = reading.trial
+    at = "" if trial.record.searched or trial.budget == reading.budget else f", at {trial.budget}"
+    return Cell(trial.name + at, reading.success, "percent", trial.record.id)

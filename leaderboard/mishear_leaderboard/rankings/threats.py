@@ -28,6 +28,9 @@ class Budget(NamedTuple):
             seconds = 0
         return cls(setup.eps or 0, seconds)
 
+    def fits_in(self, other: Self) -> bool:
+        return self.seconds == other.seconds and self.eps <= other.eps
+
     def __str__(self) -> str:
         steps = self.eps * FULL_SCALE
         # The papers' budgets in 16-bit steps have no short decimal.
