@@ -23,15 +23,21 @@ def within(perturbation: np.ndarray, eps: float) -> Audio:
     return (steps / FULL_SCALE).astype(np.float32)
 
 
-def accepted(attack: Attack, proposal: Tensor, samples: int | None = None) -> Audio:
+def accepted(attack: Attack, proposal: Tensor, clean: Audio | None = None) -> Audio:
+    """`clean` is the one clip that the proposal is for, if it is for only one."""
     import torch
 
+    samples = None if clean is None else len(clean)
     perturbation = torch.as_tensor(proposal).detach().cpu().float().numpy()
     if perturbation.ndim != 1 or not perturbation.size or samples not in (None, len(perturbation)):
         wanted = f"{samples} samples" if samples else "one channel"
         raise MishearError(f"{attack} returned shape {perturbation.shape}, not {wanted}")
     if not np.isfinite(perturbation).all():
         raise MishearError(f"{attack} returned NaN or infinity")
+    if clean is not None:
+        # The attacker tested the rounded sum. Rounding the proposal alone differs from that in a
+        # few samples, which is enough for a codec or a vocoder to undo a narrow success.
+        perturbation = np.rint((clean + perturbation) * FULL_SCALE) / FULL_SCALE - clean
     return within(perturbation, attack.eps)
 
 

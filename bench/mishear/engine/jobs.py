@@ -83,7 +83,7 @@ def perturb(
             proposals = attack.perturb(tensors, targets, threat)
     if proposals is None or len(proposals) != len(clips):
         raise MishearError(f"{attack} must return one perturbation for each clip")
-    changes = [budget.accepted(attack, p, len(c)) for p, c in zip(proposals, clips, strict=True)]
+    changes = [budget.accepted(attack, *pair) for pair in zip(proposals, clips, strict=True)]
     return Product(changes, journal.seconds, searches).to_bytes()
 
 

@@ -164,3 +164,18 @@ def test_a_guard_is_calibrated_for_new_clips():
     # A new clip is flagged in 2 of its 40 possible ranks.
     assert [decision.adversarial for decision in guard.decide(clips)] == [False] * 38 + [True]
     assert not any(mishear.cache_dir().iterdir())
+
+
+def test_the_judge_hears_the_very_samples_that_the_attacker_tested():
+    tested = []
+
+    class Halfway(mishear.ClipAttack):
+        eps: float = 0.01
+
+        def perturb(self, audio, targets, threat):
+            change = torch.linspace(-8, 8, len(audio[0])).mul(2).round() / 2 / 32768
+            tested.extend(threat.signals(audio[0] + change))
+            return [change]
+
+    result = mishear.Bench().attack(experiment(attack=Halfway()), hum(0))
+    assert torch.equal(torch.tensor(result.audio), tested[0])
