@@ -31,7 +31,7 @@ def api(job: str, victim: str, files: list[str]) -> list[list[str]]:
     fields = {**EXPERIMENTS[job], "victim": victim}
     count = {
         "transcribe": f"len(mishear.transcribe({victim!r}, {files}))",
-        "detect": f"len(mishear.Guard(victim={victim!r}, threshold=0.5).decide({files}))",
+        "detect": f"len(mishear.Guard('waveguard', {victim!r}, threshold=0.5).decide({files}))",
         "attack": f"mishear.Bench({CORPUS!r}).run(mishear.Experiment(**{fields})).n",
     }[job]
     return [["-c", f"import mishear; print('clips:', {count})"]]
@@ -40,7 +40,7 @@ def api(job: str, victim: str, files: list[str]) -> list[list[str]]:
 def cli(job: str, victim: str, files: list[str]) -> list[list[str]]:
     calls = {
         "transcribe": [files],
-        "detect": [[*files, "--threshold", "0.5"]],
+        "detect": [[*files, "--detector", "waveguard", "--threshold", "0.5"]],
         "attack": [[ATTACK, file, "--target", TARGET, "-o", Path(file).name] for file in files],
     }[job]
     return [["-m", "mishear", job, *call, "--victim", victim, "--json"] for call in calls]
