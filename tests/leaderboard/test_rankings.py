@@ -91,6 +91,11 @@ def test_a_small_dip_is_no_masking_warning():
     assert [row["Notes"].text for row in rows.values()] == [""]
 
 
+def test_a_failure_with_another_gradient_is_no_masking_warning():
+    forced = defended("x", 0, gradient="straight-through")
+    assert not table("filters", BARE, forced, defended("x", 45, eps=0.001))["x"]["Notes"].text
+
+
 def test_success_within_a_smaller_budget_counts_at_a_larger_one():
     quiet = defended("x", 45, eps=0.001)
     rows = table("filters", BARE, defended("x", 1), quiet, defended("y", 20))

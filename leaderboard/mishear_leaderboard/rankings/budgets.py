@@ -129,8 +129,12 @@ def _masking_warnings(readings: _Readings) -> Iterator[str]:
     informed = {budget: reading.success for budget, reading in readings.informed.items()}
     if any(readings.strongest[b].success.low > informed[b].high for b in informed):
         yield BLIND_WINS
+    # An attack that was told to follow another gradient may fail for that reason alone.
+    gradients = {b: reading.trial.record.setup.gradient for b, reading in readings.informed.items()}
     if any(
-        small.fits_in(large) and informed[small].low > informed[large].high + _LUCK
+        small.fits_in(large)
+        and gradients[small] == gradients[large]
+        and informed[small].low > informed[large].high + _LUCK
         for small, large in permutations(informed, 2)
     ):
         yield "success falls as ε grows"
