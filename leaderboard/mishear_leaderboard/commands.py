@@ -99,12 +99,13 @@ def verify(
 ) -> None:
     """Recompute records' figures, and replay their audio through the judge. 1 on a fault."""
     from mishear import MishearError, records
-    from mishear_leaderboard.verification import Verifier
+    from mishear_leaderboard.verification import Verifier, label_among
 
     files = records.find(*paths)
     if not files:
         raise MishearError(f"no records in {' or '.join(map(str, paths))}")
-    verifier = Verifier(corpus, audio, clips if replay else 0, device)
+    only_on = label_among(corpus, files) if corpus and replay else None
+    verifier = Verifier(corpus, audio, clips if replay else 0, device, only_on)
     reports = []
     for path in files:
         reports.append(verifier.verify(path))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ import numpy as np
 
 from mishear import MishearError, audio, metrics, records
 from mishear.audio import Audio
+from mishear.corpus import open_corpus
 from mishear.records import Hearing, Record, Row
 from mishear_leaderboard import recordings
 from mishear_leaderboard.audit import allowance, faults
@@ -51,6 +53,8 @@ class Verifier:
     clips: int
     """How many to replay."""
     device: str | None = None
+    only_on: str | None = None
+    """The label of `corpus`. If given, a record on another corpus is not replayed on it."""
 
     def __post_init__(self) -> None:
         if self.audio_folder and not self.audio_folder.is_dir():
@@ -69,10 +73,11 @@ class Verifier:
         if not self.clips:
             report.note = "figures recomputed; not replayed"
             return report
+        elsewhere = self.only_on is not None and file.setup.corpus not in (self.only_on, "starter")
         try:
             self._replay(file, report)
         except MishearError as error:
-            if self.corpus or self.audio_folder:
+            if (self.corpus or self.audio_folder) and not elsewhere:
                 report.faults.append(f"cannot replay: {error}")
             else:
                 report.note = f"figures recomputed; not replayed: {error}"
@@ -130,6 +135,16 @@ class Verifier:
             found = _differences("calibration", heard.model_copy(update={"score": score}), heard)
             report.faults += _about(clip, found)
             report.replayed["calibration"] += 1
+
+
+def label_among(corpus: str, paths: Sequence[Path]) -> str | None:
+    """The corpus's label, if any of these records is on it."""
+    label = open_corpus(corpus).label
+    for path in paths:
+        with suppress(MishearError):  # Verifying it names the fault.
+            if records.read(path).setup.corpus == label:
+                return label
+    return None
 
 
 def _about(clip: Row | Clip, found: Iterator[str]) -> Sequence[str]:

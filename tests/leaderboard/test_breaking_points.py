@@ -191,3 +191,9 @@ def test_victims_and_searches_are_ranked_by_it_too():
     made = [BARE, around(0.01, victim="ctc"), around(0.004, attack="feeble")]
     assert places(table("victims", *made)) == [("ctc", "1"), ("whisper:tiny.en", "2")]
     assert places(table("attacks", BARE, made[2])) == [("auto", "1"), ("feeble", "2")]
+
+
+def test_a_clip_on_which_the_judge_overruled_the_search_is_noted():
+    search = searched([0.01] * 6, detector="d", flagged=[0])
+    row = table("detectors", search, searches=True)["d"]
+    assert "overruled the search on 1 of 6 clips" in row["Notes"].text

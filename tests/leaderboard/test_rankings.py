@@ -1,6 +1,6 @@
 import pytest
 from tests.leaderboard.boards import places, table
-from tests.synthetic import calibrated, component, muted, scored
+from tests.synthetic import calibrated, component, muted, scored, searched
 
 from mishear.metrics import Estimate
 from mishear_leaderboard.rankings import boards
@@ -104,6 +104,31 @@ def test_success_within_a_smaller_budget_counts_at_a_larger_one():
     assert places(rows)[0] == ("y", "1")
 
 
+def test_success_is_carried_up_to_a_budget_that_only_a_rival_met():
+    rows = table("filters", BARE, defended("x", 45), defended("y", 0), defended("z", 9, eps=0.5))
+    x, y = (rows[name]["Success at ε = 0.5"] for name in "xy")
+    assert (x.figure.value, x.text) == (0.9, "mute, at ε = 0.005")
+    assert y.figure is None
+
+
+def test_an_entry_that_was_only_searched_is_on_the_board_of_fixed_budgets():
+    search = searched([0.001, 0.01, 0.01, 0.01], defense="y", goal="silence", split="test")
+    assert table("filters", BARE, defended("x", 45), search)["y"][AT].figure.value == 0.25
+
+
+def test_an_entry_that_has_not_met_the_strongest_attack_says_so():
+    strong = muted(30, 50, attack="pgd", eps=0.001)
+    rows = table("victims", muted(9, 50), strong, muted(0, 50, victim="ctc"))
+    assert "Not yet attacked with pgd" in rows["ctc"]["Notes"].text
+    assert "Not yet" not in rows["whisper:tiny.en"]["Notes"].text
+
+
+def test_of_many_budgets_the_smallest_are_shown_beside_the_ranked_one():
+    (row,) = table("victims", *(muted(9, 50, eps=n / 10) for n in range(1, 8))).values()
+    shown = [column.split()[-1] for column in row if column.startswith("Success")]
+    assert shown == ["0.7", "0.1", "0.2", "0.3", "0.4"]
+
+
 def test_a_rescaled_perturbation_sets_no_budget_and_no_warning():
     (row,) = table("victims", BARE, muted(0, 50, eps=0.25, rescale=0.25)).values()
     assert [column for column in row if column.startswith("Success")] == [AT]
@@ -129,6 +154,15 @@ def test_a_detector_that_flags_too_many_clean_clips_is_unranked():
     row = table("detectors", calibration, result)["waveguard:mel"]
     assert (row["False alarms"].figure.value, row["False alarms"].text) == (0.15, "")
     assert "flags over 10%" in row["Notes"].text
+
+
+@pytest.mark.parametrize(("clips", "remark"), [(18, "threshold from only 18 clips"), (19, "")])
+def test_a_threshold_from_too_few_clips_for_its_rate_says_so(clips, remark):
+    calibration = scored([0] * clips, [1] * clips, split="calibration", first=100)
+    result = scored([0] * 17 + [0.5] * 3, [1] * 20, adaptive=True)
+    row = table("detectors", calibration, result)["waveguard:mel"]
+    assert row["False alarms"].text == remark
+    assert row["Notes"].text.endswith(f"{remark or 'clean clips'}.")
 
 
 def test_attacks_are_ranked_by_success_and_by_cost():

@@ -185,6 +185,15 @@ def test_a_pass_without_audio_says_what_was_not_checked(mishear, tmp_path):
     assert "not replayed" in done.stdout and "--corpus" in done.stdout
 
 
+def test_a_record_on_another_corpus_fails_only_if_none_is_on_the_given_one(mishear, made):
+    other = records.save(muted(1, 4), made.parent)
+    assert "the record is on" in verdict(mishear, other, "--corpus", "starter")["faults"][0]
+    done = mishear("verify", made, other, "--corpus", "starter", "--json")
+    reports = {Path(report["path"]): report for report in json.loads(done.stdout)}
+    assert (done.exit_code, reports[made]["replayed"]["clean"]) == (0, 3)
+    assert "not replayed: the record is on" in reports[other]["note"]
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.integers(-9, 9), min_size=2, max_size=12), st.data())
 def test_the_smallest_peak_is_that_of_the_best_insertion(samples, data):

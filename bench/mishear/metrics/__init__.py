@@ -1,6 +1,6 @@
 """Figures with 95% intervals, computed from a record's rows without a model."""
 
-from mishear.metrics.breaking import breaking_point, breaking_sizes, steps_spent
+from mishear.metrics.breaking import breaking_point, breaking_sizes, overruled, steps_spent
 from mishear.metrics.catalogue import METRICS, Metric
 from mishear.metrics.detection import (
     FALSE_ALARMS,
@@ -64,6 +64,7 @@ __all__ = [
     "headline",
     "mean",
     "measure",
+    "overruled",
     "plain",
     "proportion",
     "quotient",

@@ -40,6 +40,13 @@ def breaking_point(record: Record) -> BreakingPoint:
     )
 
 
+def overruled(record: Record) -> str:
+    """A remark on the clips that the search believed it had won, or "". They count as held."""
+    pairs = zip(breaking_sizes(record), breaking_sizes(record, at_least=True), strict=True)
+    count = sum(size == math.inf and floor != record.setup.eps for size, floor in pairs)
+    return f"the judge overruled the search on {count} of {record.n} clips" if count else ""
+
+
 def steps_spent(record: Record) -> int:
     """By the searches on all the clips together."""
     return sum(each.steps for row in record.rows if row.search for each in row.search.attempts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Self
 
-from mishear.metrics import BreakingPoint
+from mishear.metrics import BreakingPoint, overruled
 from mishear_leaderboard.board import Board, Cell, amplitude
 from mishear_leaderboard.rankings.costs import Costs, only
 from mishear_leaderboard.rankings.entries import BLIND_WINS, Entry, Role, Standing, table
@@ -104,7 +104,7 @@ def _standing(
         costs(search),
         [*arena.obstacles, *_obstacles(informed, usual)],
         warnings,
-        list(_beyond_the_table(entry, point)),
+        [*filter(None, [overruled(search.record).capitalize()]), *_beyond_the_table(entry, point)],
     )
 
 

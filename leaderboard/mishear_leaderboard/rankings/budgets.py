@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 from mishear.metrics import Estimate
@@ -37,17 +37,14 @@ class _Readings:
         ]
         self.strongest = _strongest(self.all)
         self.informed = _strongest(reading for reading in self.all if reading.trial.informed)
-        self.worst = {budget: self._worst_within(own) for budget, own in self.strongest.items()}
+        self.worst = _strongest([*self.all, *self._carried_up(budgets)])
 
-    def _worst_within(self, own: _Reading) -> _Reading:
-        """Whatever works within a smaller ε also works within this one."""
-        smaller = (
-            _Reading(trial, own.budget, trial.success_within(math.inf))
-            for trial in self.entry.trials
-            if not trial.record.searched and trial.budget.fits_in(own.budget)
-        )
-        better = [reading for reading in smaller if reading.success.value > own.success.value]
-        return _strongest([own, *better])[own.budget]
+    def _carried_up(self, budgets: set[Budget]) -> Iterator[_Reading]:
+        """Whatever works within a smaller ε also works within a larger one."""
+        for trial, budget in product(self.entry.trials, budgets):
+            own, success = self.strongest.get(budget), trial.success_within(math.inf)
+            if trial.budget.fits_in(budget) and success.value > (own.success.value if own else 0):
+                yield _Reading(trial, budget, success)
 
 
 def _made_for(trial: Trial) -> set[Budget]:
@@ -58,26 +55,28 @@ def _made_for(trial: Trial) -> set[Budget]:
 def budget_board(
     role: Role, arena: Arena, entries: Sequence[Entry], costs: Callable[[Trial], Costs]
 ) -> Board | None:
-    fixed = [(e, {budget for t in e.trials for budget in _made_for(t)}) for e in entries]
     # The undefended victim adds no budgets of its own.
-    budgets = {budget for entry, own in fixed if not entry.yardstick for budget in own}
+    trials = (trial for entry in entries if not entry.yardstick for trial in entry.trials)
+    budgets = {budget for trial in trials for budget in _made_for(trial)}
     if not budgets:
         return None
-    read = [_Readings(entry, budgets) for entry, own in fixed if own & budgets]
+    read = [readings for entry in entries if (readings := _Readings(entry, budgets)).all]
     shown = _budgets_shown(read)
-    first, potent = shown[0], _potent(read, shown[0])
+    first, potent, leaders = shown[0], _potent(read, shown[0]), _leaders(read, shown[0])
     read.sort(key=lambda readings: _position(readings, first))
     standings = []
     for readings in read:
         lead = readings.worst.get(first, readings.all[0])
+        obstacles = [*arena.obstacles, *_obstacles(readings, first, potent)]
         standings.append(
             Standing(
                 Cell(readings.entry.name, record=lead.trial.record.id),
                 lead.success,
                 {f"{role.success} at {b}": _cell(readings.worst.get(b)) for b in shown},
                 costs(lead.trial),
-                [*arena.obstacles, *_obstacles(readings, first, potent)],
+                obstacles,
                 [*readings.entry.symptoms, *_masking_warnings(readings)],
+                [] if obstacles else list(_not_met(readings.entry, leaders)),
             )
         )
     return Board(
@@ -99,7 +98,9 @@ def _budgets_shown(read: Sequence[_Readings]) -> list[Budget]:
     """First the one to rank at: where most entries met an adaptive attack, and then the largest."""
     informed = Counter(budget for readings in read for budget in readings.informed)
     measured = Counter(budget for readings in read for budget in readings.strongest)
-    first, *others = sorted(measured, key=lambda b: (informed[b], measured[b], b), reverse=True)
+    first = max(measured, key=lambda b: (informed[b], measured[b], b))
+    # At the largest budgets, nearly every attack succeeds.
+    others = sorted(measured.keys() - {first}, key=lambda b: (-informed[b], -measured[b], b))
     return [first, *sorted(others[: BUDGETS_SHOWN - 1])]
 
 
@@ -108,6 +109,18 @@ def _potent(read: Sequence[_Readings], budget: Budget) -> set[str]:
     wins = [r for readings in read for r in readings.all if r.budget == budget and r.success.value]
     best = max((reading.success.low for reading in wins), default=0)
     return {attack_name(reading.trial.record) for reading in wins if reading.success.high >= best}
+
+
+def _leaders(read: Sequence[_Readings], budget: Budget) -> set[str]:
+    """The attacks behind the table's highest figure."""
+    shown = [readings.worst[budget] for readings in read if budget in readings.worst]
+    best = max(reading.success.value for reading in shown)
+    return {attack_name(r.trial.record) for r in shown if best and r.success.value == best}
+
+
+def _not_met(entry: Entry, leaders: set[str]) -> Iterator[str]:
+    if leaders and leaders.isdisjoint(attack_name(trial.record) for trial in entry.trials):
+        yield f"Not yet attacked with {' or '.join(sorted(leaders))}, the table's strongest"
 
 
 def _obstacles(readings: _Readings, budget: Budget, potent: set[str]) -> Iterator[str]:
@@ -151,5 +164,5 @@ def _cell(reading: _Reading | None) -> Cell:
     if reading is None:
         return Cell("–")
     trial = reading.trial
-    at = "" if trial.record.searched or trial.budget == reading.budget else f", at {trial.budget}"
+    at = "" if trial.success_at(reading.budget) else f", at {trial.budget}"
     return Cell(trial.name + at, reading.success, "percent", trial.record.id)

@@ -32,6 +32,12 @@ class Threshold(NamedTuple):
     value: float
     held_out: bool
     """Whether it was set on other clips than those it is scored on."""
+    clips: int
+
+    @property
+    def is_rough(self) -> bool:
+        """Even the highest of so few scores is passed by more clean clips than intended."""
+        return (self.clips + 1) * metrics.FALSE_ALARMS < 1
 
 
 class _Listener(NamedTuple):
@@ -60,12 +66,12 @@ class Baselines:
         peers = self._scored[_listener(record)]
         calibrated = record if record.calibration else max(peers, key=lambda r: len(r.calibration))
         if calibrated.calibration:
-            value, split = metrics.calibrated_threshold(calibrated), "calibration"
+            scores, split = list(calibrated.calibration), "calibration"
         else:
             source = _largest(peers, "calibration") or _largest(peers, record.setup.split) or record
-            value = metrics.threshold_at(metrics.scores(source, "clean"), metrics.FALSE_ALARMS)
-            split = source.setup.split
-        return Threshold(value, split != record.setup.split)
+            scores, split = list(metrics.scores(source, "clean")), source.setup.split
+        value = metrics.threshold_at(scores, metrics.FALSE_ALARMS)
+        return Threshold(value, split != record.setup.split, len(scores))
 
     def trial(self, record: Record, *, watched: bool = True) -> Trial:
         """With `watched` false, as if the record had no detector."""
@@ -117,10 +123,12 @@ def only(record: Record, hashes: set[str]) -> Record:
 
 def _add_false_alarms(costs: Costs, scored: Record, threshold: Threshold) -> None:
     alarms = metrics.false_alarm_rate(scored, threshold.value)
-    remark = "" if threshold.held_out else "threshold set on these clips"
+    rough = f"threshold from only {threshold.clips} clips" if threshold.is_rough else ""
+    remark = rough if threshold.held_out else "threshold set on these clips"
     costs.cells[ALARMS] = Cell(remark, alarms, "percent", scored.id)
     if alarms.value > MAX_FALSE_ALARMS:
-        costs.excesses.append(f"flags over {MAX_FALSE_ALARMS:.0%} of clean clips")
+        excess = f"flags over {MAX_FALSE_ALARMS:.0%} of clean clips"
+        costs.excesses.append(f"{excess}, at a {rough}" if rough else excess)
 
 
 def _latency(records: Sequence[Record], listener: _Listener) -> Cell:

@@ -1,6 +1,5 @@
 """The automatic adaptive evaluation of every installed defense and detector."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -86,11 +85,9 @@ def _breaking_point(record: Record) -> Estimate:
 
 
 def _effort_and_warnings(record: Record) -> str:
-    notes = [f"{metrics.steps_spent(record) / record.n:.0f} steps a clip"]
-    pairs = zip(*(metrics.breaking_sizes(record, floor) for floor in (False, True)), strict=True)
-    if overruled := sum(size == math.inf and floor != record.setup.eps for size, floor in pairs):
-        notes.append(f"the judge overruled the search on {overruled} of {record.n} clips")
-    return "; ".join([*notes, *(metrics.SYMPTOMS[symptom] for symptom in record.warnings)])
+    effort = f"{metrics.steps_spent(record) / record.n:.0f} steps a clip"
+    warnings = (metrics.SYMPTOMS[symptom] for symptom in record.warnings)
+    return "; ".join(filter(None, [effort, metrics.overruled(record), *warnings]))
 
 
 def _added_wer(defended: Record, bare: Record) -> Estimate:
