@@ -27,6 +27,10 @@ from mishear import (
     tables,
 )
 from mishear.tables import CellReport, TableReport, Verdict
+from mishear_leaderboard.board import Cell
+from mishear_leaderboard.rankings import boards
+from mishear_leaderboard.rankings.breaking import BREAKING_POINT
+from mishear_leaderboard.rankings.entries import NO_DEFENSE
 from mishear_suites.listing import all_tables
 from mishear_suites.scales import TINY
 
@@ -46,8 +50,7 @@ class Results:
         found = [record for record in records.read_all(folder) if not record.setup.synthetic]
         outcomes = {record.id: record.outcome for record in found}
         reports = [each.current(outcomes) for each in tables.read_all(folder) if not each.synthetic]
-        started = [each for each in reports if each.verdicts().keys() - {"not run"}]
-        return cls(found, sorted(started, key=lambda r: (*natural_order(r.id), run_of(r))))
+        return cls(found, sorted(reports, key=lambda r: (*natural_order(r.id), run_of(r))))
 
 
 def verdicts(results: Results) -> str:
@@ -128,29 +131,24 @@ def headline(subject: str, columns: Sequence[Column], results: Results) -> str:
 
 
 def breaking_points(results: Results) -> str:
-    """Of several searches of one pipeline, that on the most clips, and then the strongest."""
-    searches = [record for record in results.records if record.searched]
-    grid: dict[tuple[str, str, str, str], dict[str | None, Record]] = defaultdict(dict)
-    for record in sorted(searches, key=lambda r: (r.n, -r.breaking_point.value, r.id)):
-        setup = record.setup
-        if setup.adaptive or not (setup.defense or setup.detector):
-            guards = (part.spec if part else "" for part in (setup.detector, setup.defense))
-            grid[setup.corpus, setup.victim.spec, *guards][setup.goal] = record
+    """The leaderboard's, so an attack at a fixed budget counts where it beats the search."""
+    grid: dict[tuple[str, ...], dict[str, dict[str, Cell]]] = defaultdict(dict)
+    for board in boards(results.records):
+        if board.plotted and board.kind in ("filters", "detectors"):
+            facets = board.facets
+            run = f"{facets['corpus']}, {facets['scale']}", facets["victim"]
+            for row in board.rows:
+                name = list(row.values())[1].text
+                role = "" if name == NO_DEFENSE else board.kind.removesuffix("s")
+                grid[*run, role, name][facets["goal"]] = row
     rows = []
-    for (corpus, victim, detector, defense), found in sorted(grid.items()):
-        points = {goal: record.breaking_point for goal, record in found.items()}
-        warnings = {symptom for record in found.values() for symptom in record.warnings}
-        rows.append(
-            [
-                corpus,
-                victim,
-                " and ".join(filter(None, [defense, detector])) or "none",
-                span(points.values()),
-                *(without_n(points.get(goal)) for goal in ("target", "silence")),
-                "; ".join(text for name, text in metrics.SYMPTOMS.items() if name in warnings),
-            ]
-        )
-    headers = ["Corpus", "Victim", "Defense or detector", "n", "Targeted ε", "Muting ε", "Warnings"]
+    for place, found in sorted(grid.items()):
+        points = {goal: row[BREAKING_POINT] for goal, row in found.items()}
+        notes = [f"{goal}: {row['Notes']}" for goal, row in found.items() if row["Notes"].text]
+        n = span(cell.figure for cell in points.values() if cell.figure)
+        shown = (remarked(points.get(goal)) for goal in ("Targeted", "Muting"))
+        rows.append([*place, n, *shown, " ".join(notes)])
+    headers = ["Run", "Victim", "Role", "Entry", "n", "Targeted ε", "Muting ε", "Notes"]
     return markdown(headers, rows)
 
 
@@ -175,12 +173,16 @@ def guard(results: Results) -> str:
 
 
 _BOUND = "{0.row}, ε = {0.column}"
+_LOW_PASSED = "complete, through a low-pass at 7 kHz, "
 MUTING = [
     Column("Muted", "whisper-smarter-b11", "*-complete-*-empty", _BOUND),
     Column("Muted", "whisper-smarter-b21", "*-partial-0.005-empty", _BOUND),
     Column("Muted", "whisper-smarter-b11", "*-random-0.005-empty", _BOUND),
-    Column("Muted", "beyond-seeds", "*-complete-lowest-empty", "the worst of five seeds"),
-    Column("Muted", "beyond-adaptive-muting", "*-empty", "{0.section}, low-pass at {0.row}"),
+    Column("Muted", "whisper-smarter-b32", "*-7kHz-attacked-empty", _LOW_PASSED + "not knowing it"),
+    Column("Muted", "beyond-adaptive-muting", "*-adaptive-empty", _LOW_PASSED + "knowing it"),
+    Column("Muted", "beyond-models", "*-empty"),
+    Column("Muted", "beyond-seeds", "*-complete-lowest-empty", "complete, the worst of five seeds"),
+    Column("Muted", "beyond-seeds", "*-partial-lowest-empty", "partial, the worst of five seeds"),
 ]
 TARGETED = [
     Column("Success", "waveguard-s51", "*-success"),
@@ -231,11 +233,18 @@ def without_n(estimate: Estimate | None) -> str:
     return str(estimate).removesuffix(f" (n={estimate.n})") if estimate else "not run"
 
 
+def remarked(cell: Cell | None) -> str:
+    remark = f" ({cell.text})" if cell and cell.text else ""
+    return without_n(cell and cell.figure) + remark
+
+
 def beside_paper(cell: CellReport | None) -> str:
     if cell is None or cell.measured is None:
         return cell.reason if cell else "not run"
     paper = cell.paper if cell.paper_value is None else f"{cell.paper_value:g}"
-    return without_n(cell.measured) + (f" (paper: {paper})" if paper else "")
+    # Any other figure of the paper's is from another experiment, and needs its note.
+    is_its_own = paper and (cell.printed or cell.band)
+    return without_n(cell.measured) + (f" (paper: {paper})" if is_its_own else "")
 
 
 def markdown(

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from tests.pretend import made_up
-from tests.synthetic import searched
+from tests.synthetic import component, searched
 
 from mishear import MishearError, records, tables
 from mishear.tables import Finding, Scope, Sheet
@@ -90,19 +90,32 @@ def test_synthetic_speech_is_left_out(tmp_path):
     assert script.Results.read(tmp_path) == script.Results([], [])
 
 
-def test_breaking_points_with_their_warnings(tmp_path):
+def test_breaking_points_are_the_leaderboards_with_their_warnings(tmp_path):
+    search = searched([0.004] * 6, defense="lpc")
+    setup = search.setup.model_copy(update={"attack": component("carlini")})
+    found = searched([0.003] * 6, defense="lpc").rows
+    fixed = tuple(row.model_copy(update={"search": None}) for row in found)
     for record in [
         searched([0.001] * 6),
-        searched([0.5e-3] * 2),
         searched([0.002] * 6, attack="auto-mute", goal="silence"),
+        searched([0.005] * 6, attack="auto-mute", goal="silence", defense="lpc"),
         searched([None] * 6, defense="mel", zero_gradient=True),
-        searched([0.004] * 6, defense="lpc", adaptive=False),
+        search,
+        search.model_copy(update={"setup": setup, "rows": fixed}),
     ]:
         records.save(record, tmp_path)
-    bare, mel = (row[2:] for row in rows("breaking-points", tmp_path))
-    assert [bare[0], bare[1], bare[2][:7], bare[3][:7]] == ["none", "6", "0.00100", "0.00200"]
+    bare, lpc, mel = (row[3:] for row in rows("breaking-points", tmp_path))
+    assert [*bare[:2], bare[2][:7], bare[3][:7]] == ["No defense", "6", "0.00100", "0.00200"]
+    assert lpc[2].startswith("0.003") and lpc[2].endswith("(carlini, at a fixed budget)")
     assert mel[:4] == ["mel", "6", "held up to 0.125", "not run"]
     assert "gradient is missing or zero" in mel[4] and not bare[4]
+
+
+def test_a_papers_figure_stands_only_beside_its_own_experiment(tmp_path):
+    publish(tmp_path, "whisper-smarter-b32", "tiny.en-complete-7kHz-attacked-empty")
+    publish(tmp_path, "beyond-adaptive-muting", "tiny.en-complete-7kHz-adaptive-empty")
+    plain, adaptive = (row[-1] for row in rows("muting", tmp_path))
+    assert plain.endswith("(paper: 0.35)") and adaptive == "1.00 [0.93, 1.00]"
 
 
 def test_only_marked_text_is_rewritten():
