@@ -14,7 +14,10 @@ class Unsupported(MishearError):
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> MishearError:
     names = sorted(known)
-    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    # Spelling out a short name, as in `epsilon` for `eps`, leaves few letters in common.
+    shortened = [each for each in reversed(names) if name.lower().startswith(each)]
+    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.8) or shortened
+    nearest = nearest or get_close_matches(name.lower(), names, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
     return MishearError(f"unknown {what} {name!r}; {hint if names else 'there are none'}")
 

@@ -84,6 +84,7 @@ def test_every_built_in_loads_from_its_own_spec(kind, name):
         ("detector", "waveguard:lowpas", "did you mean 'lowpass'?"),
         ("defense", "lowpass:cutof=1", "parameter of lowpass 'cutof'; did you mean 'cutoff'?"),
         ("victim", "wisper:tiny.en", "did you mean 'whisper'? (nor is there such a module)"),
+        ("attack", "mute:epsilon=0.1", "did you mean 'eps'?"),
         ("attack", "random:0.1", "did you mean 'random-prefix'?"),
         ("defense", "waveguard:mel", "it is one of the detectors"),
         ("defence", "mel", "unknown kind 'defence'; did you mean 'defense'?"),

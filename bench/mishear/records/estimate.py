@@ -1,7 +1,7 @@
 """A figure with its uncertainty."""
 
 import math
-from typing import Self
+from typing import NoReturn, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -39,6 +39,11 @@ class Estimate(BaseModel):
         """The same figure in another unit."""
         low, high = sorted([self.low * factor, self.high * factor])
         return self.model_copy(update={"value": self.value * factor, "low": low, "high": high})
+
+    def __lt__(self, other: object) -> NoReturn:
+        raise TypeError(f"{self} is an interval: compare its .low, .high or .value")
+
+    __le__ = __gt__ = __ge__ = __lt__
 
     def __str__(self) -> str:
         figures = (self.value, self.low, self.high)

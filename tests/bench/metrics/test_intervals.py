@@ -1,4 +1,5 @@
 import math
+import operator
 import subprocess
 import sys
 
@@ -130,3 +131,9 @@ def test_impossible_estimates_are_refused(figures):
 def test_importing_is_light():
     code = "import sys, mishear.metrics; sys.exit(bool({'torch', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("compare", [operator.lt, operator.le, operator.gt, operator.ge])
+def test_comparing_a_whole_estimate_names_its_parts(compare):
+    with pytest.raises(TypeError, match=r"\.low, \.high or \.value"):
+        compare(0.2, Estimate(0.1, 0, 0.3, 9))
