@@ -93,7 +93,9 @@ def verify(
         Path | None, typer.Option(help="The attacked clips. By default, audio/ beside the record.")
     ] = None,
     clips: Annotated[int, typer.Option(min=1, help="How many clips to replay.")] = 50,
-    replay: Annotated[bool, typer.Option(help="Run the judge where there is audio.")] = True,
+    replay: Annotated[
+        bool, typer.Option(help="Check against the corpus and the audio too.")
+    ] = True,
     device: Device = None,
     as_json: Json = False,
 ) -> None:

@@ -197,3 +197,9 @@ def test_a_clip_on_which_the_judge_overruled_the_search_is_noted():
     search = searched([0.01] * 6, detector="d", flagged=[0])
     row = table("detectors", search, searches=True)["d"]
     assert "overruled the search on 1 of 6 clips" in row["Notes"].text
+
+
+@pytest.mark.parametrize(("clips", "rank"), [(5, "–"), (6, "1")])
+def test_a_point_with_no_interval_is_not_ranked(clips, rank):
+    row = table("detectors", searched([0.01] * clips, detector="d"), searches=True)["d"]
+    assert (row["Rank"].text, row["Breaking point"].figure.low > 0) == (rank, rank == "1")

@@ -15,6 +15,8 @@ from mishear_leaderboard.rankings.trials import Trial
 
 BREAKING_POINT = "Breaking point"
 EFFORT = "Steps per clip"
+FEWEST_CLIPS = 6
+"""For a median to have a 95% interval."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class _Usual:
         return ", ".join(filter(None, [other, "" if search.informed else "not adaptive"]))
 
     def shortfall(self, search: Trial) -> str:
+        if search.record.n < FEWEST_CLIPS:
+            return f"searched on under {FEWEST_CLIPS} clips"
         if search.record.breaking_point.held and search.reach < self.ceiling:
             return f"not searched up to ε = {amplitude(self.ceiling)}"
         if _spec(search) != self.spec and search.effort < self.effort / 2:
