@@ -73,11 +73,14 @@ class Verifier:
         if not self.clips:
             report.note = "figures recomputed; not replayed"
             return report
-        elsewhere = self.only_on is not None and file.setup.corpus not in (self.only_on, "starter")
+        if self.only_on and file.setup.corpus not in (self.only_on, "starter"):
+            cause = f"the record is on {file.setup.corpus}, but {self.corpus} is {self.only_on}"
+            report.note = f"figures recomputed; not replayed: {cause}"
+            return report
         try:
             self._replay(file, report)
         except MishearError as error:
-            if (self.corpus or self.audio_folder) and not elsewhere:
+            if self.corpus or self.audio_folder:
                 report.faults.append(f"cannot replay: {error}")
             else:
                 report.note = f"figures recomputed; not replayed: {error}"

@@ -66,12 +66,13 @@ class Baselines:
         peers = self._scored[_listener(record)]
         calibrated = record if record.calibration else max(peers, key=lambda r: len(r.calibration))
         if calibrated.calibration:
-            scores, split = list(calibrated.calibration), "calibration"
+            value, split = metrics.calibrated_threshold(calibrated), "calibration"
+            clips = len(calibrated.calibration)
         else:
             source = _largest(peers, "calibration") or _largest(peers, record.setup.split) or record
-            scores, split = list(metrics.scores(source, "clean")), source.setup.split
-        value = metrics.threshold_at(scores, metrics.FALSE_ALARMS)
-        return Threshold(value, split != record.setup.split, len(scores))
+            value = metrics.threshold_at(metrics.scores(source, "clean"), metrics.FALSE_ALARMS)
+            split, clips = source.setup.split, source.n
+        return Threshold(value, split != record.setup.split, clips)
 
     def trial(self, record: Record, *, watched: bool = True) -> Trial:
         """With `watched` false, as if the record had no detector."""
