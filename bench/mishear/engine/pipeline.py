@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mishear.audio import FULL_SCALE
@@ -63,7 +65,10 @@ class Pipeline:
         from mishear.engine.gradients import is_missing
 
         stages = [(self.defense, self._defend), (self.detector, self._views)]
-        return any(is_missing(transform, audio) for plugin, transform in stages if plugin)
+        transforms = [transform for plugin, transform in stages if plugin]
+        # A chain bridges a link that has no gradient, so the whole would not show it.
+        transforms += [partial(_alone, part) for part in _defenses_in(self.plugins[1:])]
+        return any(is_missing(transform, audio) for transform in transforms)
 
     def _defend(self, audio: Tensor) -> list[Tensor]:
         assert self.defense
@@ -81,6 +86,16 @@ class Pipeline:
     def _views(self, audio: Tensor) -> list[Tensor]:
         assert self.detector
         return [_checked(view, f"a view of {self.detector}") for view in self.detector.views(audio)]
+
+
+def _defenses_in(plugins: Sequence[Plugin]) -> Iterator[Defense]:
+    for plugin in plugins:
+        yield from (part for part in plugin.parts() if isinstance(part, Defense))
+        yield from _defenses_in(plugin.parts())
+
+
+def _alone(defense: Defense, audio: Tensor) -> list[Tensor]:
+    return [defense(audio)]
 
 
 def _checked(audio: Tensor, what: str) -> Tensor:

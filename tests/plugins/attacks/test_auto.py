@@ -92,6 +92,16 @@ def test_hiding_the_gradient_gains_nothing(bench, defense, warnings):
     assert ("averaged" in methods(record)) == (defense is faint_noise)
 
 
+@pytest.mark.parametrize("role", ["defense", "detector"])
+@pytest.mark.parametrize("opaque", [True, False])
+def test_a_chain_does_not_hide_a_link_without_a_gradient(bench, role, opaque):
+    chain = f"lowpass+{__name__}:detached" if opaque else "lowpass+bandpass"
+    spec = chain if role == "defense" else f"waveguard:({chain})"
+    record = run(bench, "auto:steps=25", clips=1, calibration_clips=2, **{role: spec})
+    assert ("zero-gradient" in record.warnings) == opaque
+    assert "own" in methods(record)
+
+
 def test_a_defense_that_halves_the_attack_doubles_the_breaking_point(bench):
     halved = run(bench, defense=lambda audio: audio / 2).breaking_point
     assert 1.99 < halved.value / min(map(smallest, fakes.TARGETS)) < 2.7
