@@ -10,6 +10,14 @@ from mishear import records
 from mishear.pytest_plugin.options import SCALES
 
 PLUGINS = """
+import mishear
+
+class Gain(mishear.Defense):
+    factor: float
+
+    def __call__(self, audio):
+        return audio * self.factor
+
 def hear(audio):
     return "good morning"
 
@@ -19,6 +27,7 @@ def halve(audio):
 ENTRY_POINTS = """
 [mishear.defenses]
 halve = strangers:halve
+gain = strangers:Gain
 cracked = strangers_missing:Cracked
 
 [mishear.victims]
@@ -88,6 +97,7 @@ def test_new_plugins_are_collected_without_being_imported(mishear_run):
 def test_a_broken_plugin_is_named_and_the_rest_run(mishear_run, pytester):
     result = mishear_run("-kpolite", "-rs")
     result.stdout.fnmatch_lines(["defense 'cracked' from strangers is broken: *strangers_missing*"])
-    result.stdout.fnmatch_lines(["SKIPPED*has no gradient*", "*1 failed, 2 passed, 3 skipped*"])
+    result.stdout.fnmatch_lines(["SKIPPED*gain needs a value for factor*"])
+    result.stdout.fnmatch_lines(["SKIPPED*has no gradient*", "*1 failed, 2 passed, 5 skipped*"])
     made = [record.setup for record in records.read_all(pytester.path / "results")]
     assert {setup.defense and setup.defense.spec for setup in made} == {None, "halve"}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mishear.contracts.parameters import from_text, to_text
-from mishear.errors import MishearError, unknown_name
+from mishear.errors import MishearError, Unsupported, unknown_name
 from mishear.registry import Kind, name_of
 from mishear.spec import Spec
 
@@ -40,6 +40,8 @@ class Plugin(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
             key = str(fault["loc"][0]) if fault["loc"] else ""
+            if fault["type"] == "missing":
+                raise Unsupported(f"{spec.name} needs a value for {key}") from error
             given = f"{key}={values[key]}" if key in values else key
             cause = fault["msg"].removeprefix("Value error, ")
             raise MishearError(": ".join(filter(None, [spec.name, given, cause]))) from error
