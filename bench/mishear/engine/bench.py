@@ -90,6 +90,7 @@ class Bench:
             attack_seconds=total([each.attack_seconds for each in attacked]) if attacked else None,
             latencies=next(latencies, ()),
             calibration=calibration,
+            calibration_hash=self._campaign.calibration_hash(cast),
             warnings=symptoms(rows),
             rows=rows,
         )

@@ -108,6 +108,10 @@ class Campaign:
         count = cast.calibration_clips
         return self.corpus.split("calibration", count) if count else ()
 
+    def calibration_hash(self, cast: Cast) -> str | None:
+        clips = self.calibration_clips(cast)
+        return self._audio_hash([clips]) if clips else None
+
     def training(self, cast: Cast, learned: Product | None = None) -> Unit:
         if not isinstance(cast.attack, UniversalAttack):
             cause = f"{cast.attack} attacks each clip anew" if cast.attack else "no attack is named"
@@ -139,8 +143,10 @@ class Campaign:
         )
 
     def learning_hash(self, cast: Cast) -> str:
-        """Of the audio of those clips."""
-        return key_of(_digests(map(self._identify, self.learning_clips(cast))))[:12]
+        return self._audio_hash(self.learning_clips(cast))
+
+    def _audio_hash(self, parts: Iterable[Sequence[Clip]]) -> str:
+        return key_of(_digests(map(self._identify, parts)))[:12]
 
     def _scored_clips(self, cast: Cast) -> Sequence[Clip]:
         return self.corpus.split(cast.split, cast.experiment.clips)

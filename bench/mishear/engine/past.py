@@ -36,6 +36,7 @@ class PastWork:
                 (record.setup, record.scorer) == (setup, SCORER)
                 and len(record.rows) == len(entries)
                 and all(map(_is_about, record.rows, entries))
+                and record.calibration_hash in (None, campaign.calibration_hash(cast))
                 and not self._learned_on_other_audio(record, cast, campaign)
             ):
                 return record

@@ -188,6 +188,8 @@ class Record(Frozen):
     """Seconds that the defense and the detector's transforms took, on each of a few clean clips."""
     calibration: tuple[float, ...] = ()
     """The detector's score on each calibration clip, from which its threshold follows."""
+    calibration_hash: str | None = None
+    """Of the audio of those clips, where it was recorded."""
     warnings: tuple[Symptom, ...] = ()
     """What the rows' searches show of masked gradients."""
     rows: tuple[Row, ...] = Field(min_length=1)

@@ -111,6 +111,13 @@ def test_only_the_audio_that_was_used_counts(publish, elsewhere, hums, tmp_path,
     assert bool(elsewhere(copy_of(hums, tmp_path, clip)).recorded(MUTED)) == matches
 
 
+def test_a_threshold_from_other_audio_is_set_again(publish, elsewhere, hums, tmp_path):
+    trial = experiment(detector=f"waveguard:({Hiss()})", calibration_clips=3)
+    record, clip = publish(trial), hums.split("calibration", 3)[-1]
+    assert clip.id not in {row.id for row in record.rows}
+    assert elsewhere(copy_of(hums, tmp_path, clip.id)).recorded(trial) is None
+
+
 def test_a_corrected_reference_or_another_scorer_is_judged_again(publish, elsewhere, monkeypatch):
     publish(NUDGED)
     with monkeypatch.context() as patch:
