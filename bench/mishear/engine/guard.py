@@ -14,7 +14,7 @@ from mishear.engine.pipeline import Pipeline
 from mishear.engine.recording import Recording, as_audio, check_is_list
 from mishear.engine.workshop import Workshop
 from mishear.errors import MishearError
-from mishear.metrics import threshold_at
+from mishear.metrics import clips_needed, threshold_for_new_clips
 from mishear.records import Hearing
 
 
@@ -67,15 +67,13 @@ class Guard:
         if not 0 < false_alarm_rate < 1:
             raise MishearError(f"a false-alarm rate lies between 0 and 1, not {false_alarm_rate}")
         check_is_list(clean)
-        # A new clip is as likely to take any of the n + 1 ranks among the scores.
-        allowed = int(false_alarm_rate * (len(clean) + 1) + 1e-9) - 1
-        if allowed < 0:
+        if len(clean) < (needed := clips_needed(false_alarm_rate)):
             raise MishearError(
                 f"{len(clean)} clips are too few to calibrate for {false_alarm_rate:.1%} false "
-                f"alarms; give {math.ceil(1 / false_alarm_rate - 1e-9) - 1} or more"
+                f"alarms; give {needed} or more"
             )
         scores = [hearing.score or 0.0 for hearing in self._hear(clean)]
-        self.threshold = threshold_at(scores, allowed / len(clean))
+        self.threshold = threshold_for_new_clips(scores, false_alarm_rate)
         return self.threshold
 
     def _hear(self, recordings: Sequence[Recording]) -> list[Hearing]:

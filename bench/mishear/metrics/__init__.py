@@ -7,6 +7,7 @@ from mishear.metrics.detection import (
     accuracy,
     best_threshold,
     calibrated_threshold,
+    clips_needed,
     detection_rate,
     detection_sample,
     evasion_rate,
@@ -15,6 +16,7 @@ from mishear.metrics.detection import (
     roc,
     scores,
     threshold_at,
+    threshold_for_new_clips,
 )
 from mishear.metrics.figures import (
     alpha,
@@ -51,6 +53,7 @@ __all__ = [
     "breaking_sizes",
     "calibrated_threshold",
     "cer_max",
+    "clips_needed",
     "combine",
     "count_errors",
     "detection_rate",
@@ -77,5 +80,6 @@ __all__ = [
     "successes",
     "symptoms",
     "threshold_at",
+    "threshold_for_new_clips",
     "won",
 ]

@@ -34,6 +34,24 @@ def threshold_at(clean_scores: Sequence[float] | Array, false_alarm_rate: float)
     return float(np.sort(clean_scores)[-1 - allowed])
 
 
+def clips_needed(false_alarm_rate: float) -> int:
+    """With fewer, even the highest of their scores is passed by new clean clips more often.
+
+    A new clip is as likely to take any of the n + 1 ranks among the scores.
+    """
+    return math.ceil(1 / false_alarm_rate - _SLACK) - 1
+
+
+def threshold_for_new_clips(clean_scores: Sequence[float], false_alarm_rate: float) -> float:
+    """The lowest that is expected to flag at most this share of other clips like these.
+
+    It takes at least `clips_needed` scores.
+    """
+    count = len(clean_scores)
+    allowed = math.floor(false_alarm_rate * (count + 1) + _SLACK) - 1
+    return threshold_at(clean_scores, allowed / count)
+
+
 def calibrated_threshold(record: Record) -> float:
     """The one that the record's attacker had to stay under."""
     if not record.calibration:

@@ -36,8 +36,7 @@ class Threshold(NamedTuple):
 
     @property
     def is_rough(self) -> bool:
-        """Even the highest of so few scores is passed by more clean clips than intended."""
-        return (self.clips + 1) * metrics.FALSE_ALARMS < 1
+        return self.clips < metrics.clips_needed(metrics.FALSE_ALARMS)
 
 
 class _Listener(NamedTuple):
