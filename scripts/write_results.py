@@ -31,6 +31,7 @@ from mishear_leaderboard.board import Cell
 from mishear_leaderboard.rankings import boards
 from mishear_leaderboard.rankings.breaking import BREAKING_POINT
 from mishear_leaderboard.rankings.entries import NO_DEFENSE
+from mishear_leaderboard.site.papers import natural, run_of
 from mishear_suites.listing import all_tables
 from mishear_suites.scales import TINY
 
@@ -136,7 +137,7 @@ def breaking_points(results: Results) -> str:
     for board in boards(results.records):
         if board.plotted and board.kind in ("filters", "detectors"):
             facets = board.facets
-            run = f"{facets['corpus']}, {facets['scale']}", facets["victim"]
+            run = f"{facets['corpus']}, {facets['scale']} scale", facets["victim"]
             for row in board.rows:
                 name = list(row.values())[1].text
                 role = "" if name == NO_DEFENSE else board.kind.removesuffix("s")
@@ -208,16 +209,11 @@ TABLES: dict[str, Callable[[Results], str]] = {
 
 def natural_order(id: str) -> tuple[bool, str]:
     """The papers come first, and Figure 6 before Figure 10."""
-    return id.startswith("beyond"), re.sub(r"\d+", lambda number: number[0].zfill(3), id)
+    return id.startswith("beyond"), natural(id)
 
 
 def title(report: TableReport) -> str:
     return f"{report.suite}, {report.title}"
-
-
-def run_of(report: TableReport) -> str:
-    clips, seed = report.clips and f"{report.clips} clips", report.seed and f"seed {report.seed}"
-    return ", ".join(part for part in (report.corpus, report.scale, clips, seed) if part)
 
 
 def figures(cells: Iterable[CellReport]) -> Iterator[Estimate]:

@@ -41,7 +41,7 @@ def test_a_part_of_a_table_is_counted_and_the_rest_is_not_run(tmp_path):
     report = tables.read(publish(tmp_path, "whisper-smarter-b11", *ran))
     counts = ["1", "0", "2", "0", "0", str(len(report.cells) - 3)]
     row, total = rows("verdicts", tmp_path)
-    assert (row[1:], total[3:]) == (["made-up, desk", "50", *counts], counts)
+    assert (row[1:], total[3:]) == (["made-up, desk scale", "50", *counts], counts)
 
     left = dict(rows("not-run", tmp_path))
     tiny = sum(cell.victim == "whisper:tiny.en" for cell in report.cells)
@@ -76,7 +76,7 @@ def test_each_headline_finds_its_cells_and_names_the_gaps(tmp_path):
     publish(tmp_path, "waveguard-s51", "tiny.en-carlini-success")
     publish(tmp_path, "waveguard-t2", "tiny.en-carlini-mel-auc")
     ((*place, _, success, mel, lpc),) = rows("targeted", tmp_path)
-    assert place == ["made-up, desk", "whisper:tiny.en", "Carlini"]
+    assert place == ["made-up, desk scale", "whisper:tiny.en", "Carlini"]
     assert (success[:4], mel[:4], lpc) == ("1.00", "1.00", "not run")
     for column in (*script.MUTING, *script.TARGETED, *script.ADAPTIVE):
         checks = all_tables()[column.table].checks(Scope("desk"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from tests.synthetic import muted, record, searched, with_audio
 
-from mishear import MishearError, records
+from mishear import MishearError, records, tables
 from mishear.metrics import successes
 from mishear_leaderboard.rankings.trials import Trial
 from mishear_leaderboard.remembered import Remembered
@@ -109,6 +109,16 @@ def test_a_paper_opens_on_real_speech_and_says_what_was_not_run(site):
         assert text in page
     assert page.count("<circle") == 3
     assert page.count('class="printed"') == 4
+
+
+def test_a_run_names_the_tables_that_only_other_runs_have(mishear, results, tmp_path):
+    first = next(each for each in tables.read_all(results) if not each.synthetic)
+    other = {"id": "made-up-2", "title": "Table 2", "clips": 9}
+    tables.save(first.model_copy(update=other), tmp_path / "more")
+    mishear("leaderboard", results, tmp_path / "more", "-o", tmp_path / "site")
+    whole, part = sorted(tmp_path.glob("site/papers/*librispeech*"), key=lambda p: len(p.name))
+    assert "Not in this run: Table 2." in whole.read_text()
+    assert "Not in this run: Table 1." in part.read_text()
 
 
 def test_with_no_arguments_the_results_folder_is_read(mishear, tmp_path, monkeypatch):

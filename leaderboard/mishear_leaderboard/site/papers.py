@@ -102,13 +102,18 @@ class Paper:
         """False for a suite that follows no paper."""
         return any(_is_printed(table.report) for table in self.tables)
 
+    def lacking(self, runs: Iterable["Paper"]) -> list[str]:
+        """The titles of the tables that only other runs have."""
+        titles = {table.title for run in runs for table in run.tables}
+        return sorted(titles - {table.title for table in self.tables}, key=natural)
+
 
 def papers(reports: Iterable[TableReport]) -> dict[str, list[Paper]]:
     """Each suite's runs, the one to show first at the front: real speech, then most cells."""
-    ordered = sorted(reports, key=lambda r: (not _is_printed(r), _natural(r.title.lower())))
+    ordered = sorted(reports, key=lambda r: (not _is_printed(r), natural(r.title.lower())))
     runs = [
         Paper(name, run, [Table(report, run) for report in own])
-        for (name, run), own in grouped(ordered, lambda r: (r.suite, _run_of(r))).items()
+        for (name, run), own in grouped(ordered, lambda r: (r.suite, run_of(r))).items()
     ]
     runs.sort(key=lambda p: (p.synthetic, p.verdicts["not run"] - p.verdicts.total(), p.run))
     runs.sort(key=lambda paper: (not paper.printed, paper.name))
@@ -130,7 +135,7 @@ def _is_printed(report: TableReport) -> bool:
     return any(cell.printed for cell in report.cells)
 
 
-def _run_of(report: TableReport) -> str:
+def run_of(report: TableReport) -> str:
     parts = [
         corpus_label(report.corpus, report.synthetic),
         f"{report.scale} scale",
@@ -144,6 +149,6 @@ def _distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
-def _natural(title: str) -> str:
+def natural(title: str) -> str:
     """Sorts Table 2 before Table 10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(4), title)
