@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+_UNMATCHED_SHOWN = 10
+
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 
 Corpus = Annotated[
@@ -75,8 +77,10 @@ def diff(
             print(f"{'WORSE ' if change.regression else 'better'} {change.experiment}")
             print(f"       {change.metric}: {change.old} -> {change.new}")
         for where, experiments in [(old, found.only_old), (new, found.only_new)]:
-            for experiment in experiments:
+            for experiment in experiments[:_UNMATCHED_SHOWN]:
                 print(f"only in {where}: {experiment}")
+            if more := len(experiments[_UNMATCHED_SHOWN:]):
+                print(f"only in {where}: {more} more; --json lists them all")
         print(
             f"{_count(found.compared, 'result')} compared: "
             f"{_count(len(found.changes), 'change')} beyond noise, "

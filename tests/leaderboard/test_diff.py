@@ -66,6 +66,14 @@ def test_a_new_version_of_a_plugin_is_compared_with_the_old(diff):
     assert found["changes"][0]["difference"]["value"] == pytest.approx(0.7)
 
 
+def test_a_long_list_of_unmatched_results_is_cut(diff):
+    old = [muted(1, 2, defense=f"filter-{number}") for number in range(14)]
+    *listed, rest, _ = diff(old, old[:1]).stdout.splitlines()
+    assert len(listed) == 10
+    assert rest.endswith(": 3 more; --json lists them all")
+    assert len(json.loads(diff(old, old[:1], "--json").stdout)["only_old"]) == 13
+
+
 def test_searches_are_compared_only_with_searches_and_below_both_ceilings(mishear, tmp_path):
     made = [
         searched([None] * 8, eps=0.01),

@@ -99,6 +99,8 @@ def _as_text(summary: dict[str, Any]) -> str:
         *tabulate(counts, ["split", "clips", "speakers"]).splitlines(),
         "",
     ]
+    if empty := [name for name, split in summary["splits"].items() if not split["clips"]]:
+        lines.append(f"No clips for {', '.join(empty)}: experiments that need them are refused.")
     if shared := summary["speakers_in_several_splits"]:
         lines.append(f"Too few speakers to keep apart: {shared} are in more than one split.")
     if not summary["audio_checked"]:

@@ -1,5 +1,6 @@
 """`mishear run`: the installed suites, from any folder."""
 
+from argparse import ArgumentParser
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +11,9 @@ from mishear.files import cache_dir
 
 def run(args: list[str]) -> int:
     """Run the suites with these pytest arguments, and return pytest's exit status."""
+    if {"-h", "--help"} & set(args):
+        print(_help(), end="")
+        return 0
     import pytest
 
     suites = find_spec("mishear_suites")
@@ -24,3 +28,18 @@ def run(args: list[str]) -> int:
         "-pmishear.pytest_plugin.packaged",
     ]
     return int(pytest.main([*settings, *args]))
+
+
+def _help() -> str:
+    """pytest's own has hundreds of lines, with ours near the end."""
+    from mishear.pytest_plugin.options import add_options
+
+    parser = ArgumentParser(
+        usage="mishear run [SUITE ...] [OPTION ...]",
+        description="Run the papers' suites. A SUITE is whisper_smarter, waveguard, beyond, speed "
+        "or a file in one of them.",
+        epilog="Any other option goes to pytest, such as -k, -n and -x. See `pytest --help`.",
+        add_help=False,
+    )
+    add_options(parser.add_argument)
+    return parser.format_help()

@@ -26,7 +26,7 @@ _SPEED_SUITE = ("mishear_suites", "speed")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add_options(parser.getgroup("mishear", "robustness of speech recognition"))
+    add_options(parser.getgroup("mishear", "robustness of speech recognition").addoption)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -76,6 +76,18 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
     except MishearError as error:
         raise pytest.UsageError(str(error)) from None
     return True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
+    """A gate that asks for a figure its record lacks fails in one line, like its other mistakes."""
+    try:
+        return (yield)
+    except MishearError as error:
+        if "robustness" not in getattr(item, "fixturenames", ()):
+            raise
+        cause = str(error)
+    pytest.fail(cause, pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,8 +17,7 @@ MARKERS = {
 }
 
 
-def add_options(group: pytest.OptionGroup) -> None:
-    add = group.addoption
+def add_options(add: Callable[..., object]) -> None:
     add("--asr-scale", choices=SCALES, default="quick", help="how much to run (default: quick)")
     add("--asr-corpus", metavar="CORPUS", help="starter (default), librispeech, or a path")
     for kind in ("victim", "attack", "defense"):

@@ -154,3 +154,10 @@ def test_list_has_every_plugin_with_a_summary(run):
     assert [plugin["name"] for plugin in listing["defenses"]] == names
     for plugin in (plugin for plugins in listing.values() for plugin in plugins):
         assert plugin["summary"] and plugin["summary"] in text
+
+
+def test_the_help_of_run_is_about_the_suites(run):
+    done = run("run", "--help")
+    assert done.status == 0
+    assert "--asr-scale" in done.out
+    assert "--maxfail" not in done.out

@@ -38,6 +38,13 @@ def test_says_what_was_found_and_left_out(manifest):
     assert "\a" not in text
 
 
+def test_empty_splits_are_named(manifest):
+    assert "No clips for train, validation, calibration:" in run(
+        f"manifest:{manifest},test_share=1"
+    )
+    assert "No clips for" not in run("starter")
+
+
 def test_a_large_corpus_is_not_decoded_unless_asked(manifest):
     for n in range(2001):
         manifest.with_name(f"{n}.wav").touch()
