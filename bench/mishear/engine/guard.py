@@ -14,7 +14,7 @@ from mishear.engine.pipeline import Pipeline
 from mishear.engine.recording import Recording, as_audio, check_is_list
 from mishear.engine.workshop import Workshop
 from mishear.errors import MishearError
-from mishear.metrics import clips_needed, threshold_for_new_clips
+from mishear.metrics import alarms_allowed, threshold_at
 from mishear.records import Hearing
 
 
@@ -64,16 +64,10 @@ class Guard:
 
         The rate is the expected one on new clips, so the clips given are flagged a little less.
         """
-        if not 0 < false_alarm_rate < 1:
-            raise MishearError(f"a false-alarm rate lies between 0 and 1, not {false_alarm_rate}")
         check_is_list(clean)
-        if len(clean) < (needed := clips_needed(false_alarm_rate)):
-            raise MishearError(
-                f"{len(clean)} clips are too few to calibrate for {false_alarm_rate:.1%} false "
-                f"alarms; give {needed} or more"
-            )
+        allowed = alarms_allowed(len(clean), false_alarm_rate)
         scores = [hearing.score or 0.0 for hearing in self._hear(clean)]
-        self.threshold = threshold_for_new_clips(scores, false_alarm_rate)
+        self.threshold = threshold_at(scores, allowed / len(clean))
         return self.threshold
 
     def _hear(self, recordings: Sequence[Recording]) -> list[Hearing]:

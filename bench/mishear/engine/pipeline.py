@@ -67,7 +67,7 @@ class Pipeline:
         stages = [(self.defense, self._defend), (self.detector, self._views)]
         transforms = [transform for plugin, transform in stages if plugin]
         # A chain bridges a link that has no gradient, so the whole would not show it.
-        transforms += [partial(_alone, part) for part in _defenses_in(self.plugins[1:])]
+        transforms += [partial(_alone, link) for link in _links_in(self.plugins[1:])]
         return any(is_missing(transform, audio) for transform in transforms)
 
     def _defend(self, audio: Tensor) -> list[Tensor]:
@@ -88,10 +88,11 @@ class Pipeline:
         return [_checked(view, f"a view of {self.detector}") for view in self.detector.views(audio)]
 
 
-def _defenses_in(plugins: Sequence[Plugin]) -> Iterator[Defense]:
+def _links_in(plugins: Sequence[Plugin]) -> Iterator[Defense]:
+    from mishear.contracts.chain import Chain
+
     for plugin in plugins:
-        yield from (part for part in plugin.parts() if isinstance(part, Defense))
-        yield from _defenses_in(plugin.parts())
+        yield from plugin.links if isinstance(plugin, Chain) else _links_in(plugin.parts())
 
 
 def _alone(defense: Defense, audio: Tensor) -> list[Tensor]:

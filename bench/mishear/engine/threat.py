@@ -121,7 +121,7 @@ class Threat:
             return self.pipeline.signals(audio, self.gradient)
 
     def lacks_gradient(self, audio: Tensor) -> bool:
-        """Whether the defense, a view or a part of one has none of its own here, or only zeros."""
+        """Whether the defense, a view or a chain's link has none of its own here, or only zeros."""
         with seeded("attacker", self.seed):
             return self.pipeline.lacks_gradient(audio)
 

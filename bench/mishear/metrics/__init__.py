@@ -5,6 +5,7 @@ from mishear.metrics.catalogue import METRICS, Metric
 from mishear.metrics.detection import (
     FALSE_ALARMS,
     accuracy,
+    alarms_allowed,
     best_threshold,
     calibrated_threshold,
     clips_needed,
@@ -16,7 +17,6 @@ from mishear.metrics.detection import (
     roc,
     scores,
     threshold_at,
-    threshold_for_new_clips,
 )
 from mishear.metrics.figures import (
     alpha,
@@ -46,6 +46,7 @@ __all__ = [
     "Sample",
     "Undefined",
     "accuracy",
+    "alarms_allowed",
     "alpha",
     "alpha_percent",
     "best_threshold",
@@ -80,6 +81,5 @@ __all__ = [
     "successes",
     "symptoms",
     "threshold_at",
-    "threshold_for_new_clips",
     "won",
 ]

@@ -39,17 +39,19 @@ def clips_needed(false_alarm_rate: float) -> int:
 
     A new clip is as likely to take any of the n + 1 ranks among the scores.
     """
+    if not 0 < false_alarm_rate < 1:
+        raise MishearError(f"a false-alarm rate lies between 0 and 1, not {false_alarm_rate}")
     return math.ceil(1 / false_alarm_rate - _SLACK) - 1
 
 
-def threshold_for_new_clips(clean_scores: Sequence[float], false_alarm_rate: float) -> float:
-    """The lowest that is expected to flag at most this share of other clips like these.
-
-    It takes at least `clips_needed` scores.
-    """
-    count = len(clean_scores)
-    allowed = math.floor(false_alarm_rate * (count + 1) + _SLACK) - 1
-    return threshold_at(clean_scores, allowed / count)
+def alarms_allowed(clips: int, false_alarm_rate: float) -> int:
+    """How many of so many clean clips a threshold may flag, to keep to this rate on new ones."""
+    if clips < (needed := clips_needed(false_alarm_rate)):
+        raise MishearError(
+            f"{clips} clips are too few to calibrate for {false_alarm_rate:.1%} false alarms; "
+            f"give {needed} or more"
+        )
+    return math.floor(false_alarm_rate * (clips + 1) + _SLACK) - 1
 
 
 def calibrated_threshold(record: Record) -> float:

@@ -19,6 +19,7 @@ HEADLINE = ("success_rate", "empty_rate", "wer", "clean_wer", "auc", "linf", "db
 
 def sample(record: Record, name: str, condition: Condition = "attacked") -> Sample:
     """A metric before resampling, for `combine`."""
+    __tracebackhide__ = True
     if name not in METRICS:
         raise unknown_name("metric", name, METRICS)
     try:
@@ -31,6 +32,7 @@ def sample(record: Record, name: str, condition: Condition = "attacked") -> Samp
 
 def measure(record: Record, name: str, condition: Condition = "attacked") -> Estimate:
     """A metric from `METRICS`, on the attacked or the clean version of the clips."""
+    __tracebackhide__ = True
     figure = sample(record, name, condition)
     if METRICS[name].unit != "rate":
         return estimate(figure)

@@ -79,18 +79,6 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
-    """A gate that asks for a figure its record lacks fails in one line, like its other mistakes."""
-    try:
-        return (yield)
-    except MishearError as error:
-        if "robustness" not in getattr(item, "fixturenames", ()):
-            raise
-        cause = str(error)
-    pytest.fail(cause, pytrace=False)
-
-
-@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
     report = yield
     # An attribute of the report reaches the controller under xdist.

@@ -170,6 +170,8 @@ class _Figure:
         self.name, self.condition = name, condition
 
     def __get__(self, record: "Record | None", owner: type) -> Estimate:
+        # pytest then shows a gate's own line for a figure that the record lacks.
+        __tracebackhide__ = True
         return self if record is None else record.measure(self.name, self.condition)  # type: ignore[return-value]
 
 
@@ -264,6 +266,7 @@ class Record(Frozen):
         """Any figure in `mishear.metrics.METRICS`."""
         from mishear.metrics import measure
 
+        __tracebackhide__ = True
         return measure(self, name, condition)
 
     def worst(self, count: int = 5) -> list[Row]:

@@ -115,6 +115,7 @@ def test_a_threshold_from_other_audio_is_set_again(publish, elsewhere, hums, tmp
     trial = experiment(detector=f"waveguard:({Hiss()})", calibration_clips=3)
     record, clip = publish(trial), hums.split("calibration", 3)[-1]
     assert clip.id not in {row.id for row in record.rows}
+    assert elsewhere().recorded(trial) == record
     assert elsewhere(copy_of(hums, tmp_path, clip.id)).recorded(trial) is None
 
 

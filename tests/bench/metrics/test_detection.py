@@ -55,3 +55,12 @@ def test_evasion_needs_success_and_no_flag():
 def test_impossible_thresholds_are_refused(scores, rate):
     with pytest.raises(MishearError):
         metrics.threshold_at(scores, rate)
+
+
+@pytest.mark.parametrize(("rate", "needed"), [(0.05, 19), (0.01, 99), (0.3, 3), (1 / 49, 48)])
+def test_a_rate_on_new_clips_takes_enough_calibration_clips(rate, needed):
+    assert metrics.clips_needed(rate) == needed
+    assert metrics.alarms_allowed(needed, rate) == 0
+    assert metrics.alarms_allowed(2 * needed + 1, rate) == 1
+    with pytest.raises(MishearError, match=f"give {needed} or more"):
+        metrics.alarms_allowed(needed - 1, rate)

@@ -61,9 +61,9 @@ def test_a_gate_that_cannot_run_fails_in_one_line(gate, arguments, message):
     result.stdout.fnmatch_lines(["*_ test_gate _*", message, "*= short test*"], consecutive=True)
 
 
-def test_a_figure_that_the_record_lacks_fails_in_one_line(pytester, run):
+def test_a_figure_that_the_record_lacks_points_at_the_gate(pytester, run):
     pytester.makepyfile(test_gate=GATE.format(arguments='"mute"').replace("empty_rate", "auc"))
     result = run()
     result.assert_outcomes(failed=1)
-    message = "auc is undefined: the record has no detector scores"
-    result.stdout.fnmatch_lines(["*_ test_gate _*", message, "*Captured*"], consecutive=True)
+    result.stdout.fnmatch_lines([">*assert result.auc*", "E *the record has no detector scores"])
+    result.stdout.no_fnmatch_line("*mishear/*.py:*")

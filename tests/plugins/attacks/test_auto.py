@@ -102,6 +102,19 @@ def test_a_chain_does_not_hide_a_link_without_a_gradient(bench, role, opaque):
     assert "own" in methods(record)
 
 
+def test_a_gradient_that_a_wrapper_supplies_is_its_own(bench):
+    opaque = mishear.load("defense", detached)
+
+    class Wrapper(mishear.Defense):
+        def parts(self):
+            return [opaque]
+
+        def __call__(self, audio):
+            return mishear.with_gradient_of(audio, opaque(audio))
+
+    assert "zero-gradient" not in run(bench, "auto:steps=25", clips=1, defense=Wrapper()).warnings
+
+
 def test_a_defense_that_halves_the_attack_doubles_the_breaking_point(bench):
     halved = run(bench, defense=lambda audio: audio / 2).breaking_point
     assert 1.99 < halved.value / min(map(smallest, fakes.TARGETS)) < 2.7
