@@ -37,6 +37,7 @@ from mishear_suites.scales import TINY
 
 ROOT = Path(__file__).parents[1]
 MARKED = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+SAME_RUN = ("id", "scale", "corpus", "seed")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,17 @@ class Results:
         found = [record for record in records.read_all(folder) if not record.setup.synthetic]
         outcomes = {record.id: record.outcome for record in found}
         reports = [each.current(outcomes) for each in tables.read_all(folder) if not each.synthetic]
-        return cls(found, sorted(reports, key=lambda r: (*natural_order(r.id), run_of(r))))
+        shown = [each for each in reports if not any(outgrows(other, each) for other in reports)]
+        return cls(found, sorted(shown, key=lambda r: (*natural_order(r.id), run_of(r))))
+
+
+def outgrows(larger: TableReport, smaller: TableReport) -> bool:
+    """Whether it is the same run on more clips, so that showing both would count checks twice."""
+    if any(getattr(larger, key) != getattr(smaller, key) for key in SAME_RUN):
+        return False
+    sizes = {cell.id: cell.measured.n for cell in larger.cells if cell.measured}
+    gains = [sizes.get(cell.id, 0) - cell.measured.n for cell in smaller.cells if cell.measured]
+    return any(gains) and min(gains) >= 0 and not smaller.verdicts()["unexpected"]
 
 
 def verdicts(results: Results) -> str:

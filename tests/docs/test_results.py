@@ -21,13 +21,13 @@ def test_the_manual_is_up_to_date():
     assert not list(script.stale_pages()), "run `python scripts/write_results.py`"
 
 
-def publish(folder, id, *cells, corpus=CORPUS):
+def publish(folder, id, *cells, corpus=CORPUS, clips=None):
     """Fills some cells of a table, with attacks that always work."""
-    table, scope = all_tables()[id], Scope("desk")
+    table, scope = all_tables()[id], Scope("desk", clips=clips)
     checks = {check.id: check for check in table.checks(scope)}
     sheet = Sheet(table, list(checks.values()), scope, corpus, 0)
     for check in map(checks.get, cells):
-        sheet.fill(check, [made_up(need, 50) for need in check.needs])
+        sheet.fill(check, [made_up(need, clips or 50) for need in check.needs])
     return tables.save(sheet.report(), folder)
 
 
@@ -51,6 +51,16 @@ def test_a_part_of_a_table_is_counted_and_the_rest_is_not_run(tmp_path):
     muted = {row[2]: row[3:] for row in rows("muting", tmp_path)}
     assert len(muted) == 3
     assert muted["tiny.en, complete, ε = 0.00125"] == ["50", "1.00 [0.93, 1.00] (paper: 0.041)"]
+
+
+@pytest.mark.parametrize(
+    ("clips", "cells", "shown"), [(60, 2, ["60"]), (40, 2, ["50"]), (60, 1, ["50", "60"])]
+)
+def test_a_run_is_left_out_where_another_has_all_of_it_on_more_clips(tmp_path, clips, cells, shown):
+    ran = [f"tiny.en-complete-{eps}-empty" for eps in ("0.005", "0.02")]
+    publish(tmp_path, "whisper-smarter-b11", *ran)
+    publish(tmp_path, "whisper-smarter-b11", *ran[:cells], clips=clips)
+    assert [row[2] for row in rows("verdicts", tmp_path)[:-1]] == shown
 
 
 def test_findings_are_grouped_by_cause_which_stays_text(tmp_path):
