@@ -1,6 +1,7 @@
 """The tuned way to train a muting snippet: from an easy task to the real one.
 
-1. A very short snippet starts longer, and is trimmed as it succeeds. From noise it would stall.
+1. A very short snippet starts longer, and a late one at the front. They are trimmed and moved as
+   they succeed. From noise they would stall.
 2. Crops of speech start short, which is cheap, and grow, without which nothing generalises.
 3. A polish at a falling rate and finer fidelity returns to the crops that resisted, until the real
    decoder agrees on the validation clips.
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _EASY_SAMPLES = round(0.42 * SAMPLE_RATE)
 _TRIM_SAMPLES = 8
+_MOVE_SECONDS = 0.02
+"""One frame of the encoder, so that a move leaves the snippet's spectrogram as it was."""
 _GAIN_DB = 8
 _SAFE_MARGIN = 2.0
 _LARGEST_RATE = 0.004
@@ -58,6 +61,10 @@ class Curriculum(Muting):
     def _spare(self) -> int:
         return max(_EASY_SAMPLES - self.attack.samples, 0)
 
+    @property
+    def _moves(self) -> int:
+        return int(self.attack.position / _MOVE_SECONDS)
+
     def schedule(self) -> Schedule:
         def rate(step: int, track: Track) -> float:
             cooling = max(self.pace.cooling ** track.notes["polished"], 0.25)
@@ -71,14 +78,17 @@ class Curriculum(Muting):
         notes = track.notes = track.notes or {
             "success": 0,
             "spare": self._spare,
+            "moves": self._moves,
             "longest": self.pace.first,
             "polished": 0,
             "validate at": self.pace.first_validation,
         }
         snippet = track.delta[: self.attack.samples + int(notes["spare"])]
-        crop = self._crop(_crop_number(step, notes), notes["longest"])
+        position = max(self.attack.position - int(notes["moves"]) * _MOVE_SECONDS, 0)
+        placed = replace(self, attack=self.attack.model_copy(update={"position": position}))
+        crop = placed._crop(_crop_number(step, notes), notes["longest"])
         fidelity = Fidelity.FINE if notes["polished"] else Fidelity.FAST
-        loss = self.stop_loss(snippet, [crop], fidelity, step)
+        loss = placed.stop_loss(snippet, [crop], fidelity, step)
         self._margin = loss.margin.item()
         return loss.value.sum()
 
@@ -88,10 +98,12 @@ class Curriculum(Muting):
         number = _crop_number(step, notes)
         if number == step:
             notes["success"] += self.pace.attention * (muted - notes["success"])
-        if notes["spare"]:
-            earned = notes["spare"] - _TRIM_SAMPLES * (muted and notes["success"] > 0.55)
-            due = self._spare * (0.5 - spent) / 0.3
-            notes["spare"] = max(min(earned, due), 0)
+        if notes["spare"] or notes["moves"]:
+            earned = muted and notes["success"] > 0.55
+            aids = ("spare", self._spare, _TRIM_SAMPLES), ("moves", self._moves, 1)
+            for aid, whole, stride in aids:
+                due = whole * (0.5 - spent) / 0.3
+                notes[aid] = max(min(notes[aid] - stride * earned, due), 0)
         elif notes["longest"] < self.pace.last:
             earned = self.lengthened(notes["longest"], notes["success"] * muted)
             due = self.pace.last * (spent - 0.5) / 0.35
@@ -170,7 +182,7 @@ class Sprint(Curriculum):
 
     @property
     def can_finish(self) -> bool:
-        return self._spare < _TRIM_SAMPLES * self.STEPS
+        return max(self._spare / _TRIM_SAMPLES, self._moves) < self.STEPS
 
     def start(self) -> Tensor:
         # Noise that fills the bound has to be unlearnt first.

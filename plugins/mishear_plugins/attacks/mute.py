@@ -47,6 +47,11 @@ class Mute(SnippetAttack):
         return {"eps": peak, **values, "seconds": seconds}
 
     @property
+    def version(self) -> int:  # type: ignore[override]
+        """2 moves a late snippet into place as it learns. Other settings' records still hold."""
+        return 2 if self.position and self.learns and self.recipe == "tuned" else 1
+
+    @property
     def allowance(self) -> int:
         """At how many of the first tokens the victim may stop."""
         return 1
