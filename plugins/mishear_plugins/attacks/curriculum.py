@@ -99,11 +99,11 @@ class Curriculum(Muting):
         if number == step:
             notes["success"] += self.pace.attention * (muted - notes["success"])
         if notes["spare"] or notes["moves"]:
-            earned = muted and notes["success"] > 0.55
+            ready = muted and notes["success"] > 0.55
             aids = ("spare", self._spare, _TRIM_SAMPLES), ("moves", self._moves, 1)
             for aid, whole, stride in aids:
                 due = whole * (0.5 - spent) / 0.3
-                notes[aid] = max(min(notes[aid] - stride * earned, due), 0)
+                notes[aid] = max(min(notes[aid] - stride * ready, due), 0)
         elif notes["longest"] < self.pace.last:
             earned = self.lengthened(notes["longest"], notes["success"] * muted)
             due = self.pace.last * (spent - 0.5) / 0.35

@@ -19,13 +19,16 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 _STEPS = 1500
+_BRIEF_SECONDS = 0.35
+_BRIEF_STEPS = 4000
+"""A snippet that short spends most of the usual steps on being trimmed."""
 
 
 class Mute(SnippetAttack):
     """Learn one snippet that makes the victim stop before its first word, on any clip."""
 
     steps: PositiveInt | None = None
-    """By default a sprint of 300 and then 1500, or the paper's 30 epochs.
+    """By default a sprint of 300 and then 1500 (4000 under 0.35 s), or the paper's 30 epochs.
 
     Training stops sooner when validation says so.
     """
@@ -48,8 +51,9 @@ class Mute(SnippetAttack):
 
     @property
     def version(self) -> int:  # type: ignore[override]
-        """2 moves a late snippet into place as it learns. Other settings' records still hold."""
-        return 2 if self.position and self.learns and self.recipe == "tuned" else 1
+        """2 trains late and brief snippets differently. Other settings' records still hold."""
+        differs = self.position or (self.steps is None and self.seconds < _BRIEF_SECONDS)
+        return 2 if differs and self.learns and self.recipe == "tuned" else 1
 
     @property
     def allowance(self) -> int:
@@ -81,4 +85,5 @@ class Mute(SnippetAttack):
             sprint = Sprint(self, self.allowance, training, sample, threat, _STEPS)
             if sprint.can_finish and (track := sprint.run("sprinting")).done:
                 return track.result[: self.samples]
-        return Curriculum(*task, self.steps or _STEPS).train()
+        default = _BRIEF_STEPS if self.seconds < _BRIEF_SECONDS else _STEPS
+        return Curriculum(*task, self.steps or default).train()

@@ -14,6 +14,7 @@ THREAT = Threat(Pipeline.of("whisper"))
 def train(monkeypatch):
     monkeypatch.setattr(Sprint, "STEPS", 2)
     monkeypatch.setattr(mute, "_STEPS", 3)
+    monkeypatch.setattr(mute, "_BRIEF_STEPS", 4)
     clips = speech(2, seconds=1)
     return lambda spec: mishear.load("attack", spec).train(clips, clips, THREAT)
 
@@ -30,7 +31,7 @@ def test_a_sprint_that_validates_is_the_result(train, monkeypatch):
     monkeypatch.setattr(Sprint, "STEPS", 300)
     assert torch.equal(train("mute:seconds=0.3"), torch.full((4800,), 0.001))
     # It could not trim this one in time, so it is not tried.
-    assert torch.equal(train("mute:seconds=0.2"), train("mute:seconds=0.2,steps=3"))
+    assert torch.equal(train("mute:seconds=0.2"), train("mute:seconds=0.2,steps=4"))
 
 
 def test_clips_that_overfill_the_window_are_cut_for_training():
