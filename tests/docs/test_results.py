@@ -63,6 +63,16 @@ def test_a_run_is_left_out_where_another_has_all_of_it_on_more_clips(tmp_path, c
     assert [row[2] for row in rows("verdicts", tmp_path)[:-1]] == shown
 
 
+def test_a_larger_run_does_not_hide_an_unexpected_cell(tmp_path):
+    small, large = (
+        tables.read(publish(tmp_path, "waveguard-s51", "tiny.en-carlini-success", clips=clips))
+        for clips in (None, 60)
+    )
+    cells = tuple(cell.model_copy(update={"verdict": "unexpected"}) for cell in small.cells)
+    assert script.outgrows(large, small)
+    assert not script.outgrows(large, small.model_copy(update={"cells": cells}))
+
+
 def test_findings_are_grouped_by_cause_which_stays_text(tmp_path):
     ran = [f"tiny.en-complete-{eps}-empty" for eps in ("0.0025", "0.00125", "0.000625")]
     report = tables.read(path := publish(tmp_path, "whisper-smarter-b11", *ran))

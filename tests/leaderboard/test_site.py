@@ -11,7 +11,7 @@ from mishear import MishearError, records, tables
 from mishear.metrics import successes
 from mishear_leaderboard.rankings.trials import Trial
 from mishear_leaderboard.remembered import Remembered
-from mishear_leaderboard.site.curves import search_chart
+from mishear_leaderboard.site.curves import search_chart, sweep_key
 from mishear_leaderboard.site.entries import badge_text, compare
 from mishear_leaderboard.site.folder import MANIFEST, publish
 
@@ -60,6 +60,13 @@ def test_the_page_of_a_search_shows_its_methods_warnings_and_flags(mishear, tmp_
     page = (tmp_path / f"site/entries/{result.id}.html").read_text()
     for text in ["held up to 0.02", "missing or zero", ">300<", "2 of 3", "but was flagged"]:
         assert text in page
+
+
+def test_two_versions_of_an_attack_are_two_curves():
+    first, louder = muted(1, 2), muted(2, 2, attack="mute:eps=0.02", eps=0.02)
+    attack = louder.setup.attack.model_copy(update={"version": 2})
+    second = louder.model_copy(update={"setup": louder.setup.model_copy(update={"attack": attack})})
+    assert sweep_key(Trial(first)) == sweep_key(Trial(louder)) != sweep_key(Trial(second))
 
 
 def test_the_curve_of_a_search_steps_up_at_each_clips_size():

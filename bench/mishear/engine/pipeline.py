@@ -92,7 +92,9 @@ def _links_in(plugins: Sequence[Plugin]) -> Iterator[Defense]:
     from mishear.contracts.chain import Chain
 
     for plugin in plugins:
-        yield from plugin.links if isinstance(plugin, Chain) else _links_in(plugin.parts())
+        if isinstance(plugin, Chain):
+            yield from plugin.links
+        yield from _links_in(plugin.parts())
 
 
 def _alone(defense: Defense, audio: Tensor) -> list[Tensor]:

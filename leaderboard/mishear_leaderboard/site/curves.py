@@ -21,9 +21,9 @@ _SUCCESS = Figure(
 def sweep_key(trial: Trial) -> Hashable:
     """Equal for trials that differ only in their budget."""
     record, setup = trial.record, trial.record.setup
-    parameters = {**setup.attack.parameters, "eps": None} if setup.attack else {}
+    attack = setup.attack and [setup.attack.version, {**setup.attack.parameters, "eps": None}]
     guards = [part and label(part) for part in (setup.defense, setup.detector)]
-    plugins = json.dumps([parameters, guards], sort_keys=True)
+    plugins = json.dumps([attack, guards], sort_keys=True)
     knowledge = setup.adaptive, setup.gradient, bool(setup.rescale), setup.seed
     return Arena.of(record), attack_name(record), plugins, knowledge
 

@@ -84,8 +84,7 @@ class Curriculum(Muting):
             "validate at": self.pace.first_validation,
         }
         snippet = track.delta[: self.attack.samples + int(notes["spare"])]
-        position = max(self.attack.position - int(notes["moves"]) * _MOVE_SECONDS, 0)
-        placed = replace(self, attack=self.attack.model_copy(update={"position": position}))
+        placed = self._earlier(int(notes["moves"]))
         crop = placed._crop(_crop_number(step, notes), notes["longest"])
         fidelity = Fidelity.FINE if notes["polished"] else Fidelity.FAST
         loss = placed.stop_loss(snippet, [crop], fidelity, step)
@@ -126,6 +125,13 @@ class Curriculum(Muting):
 
     def mutes(self, snippet: Tensor, clip: Tensor, step: int) -> bool:
         return self.threat.reaches(self.attack.apply(snippet, clip), "", step)
+
+    def _earlier(self, moves: int) -> Curriculum:
+        """The same task, with the snippet that many moves short of its place."""
+        if not moves:
+            return self
+        position = max(self.attack.position - moves * _MOVE_SECONDS, 0)
+        return replace(self, attack=self.attack.model_copy(update={"position": position}))
 
     def _crop(self, number: int, longest: float) -> Tensor:
         """A piece of a training clip at some loudness, followed by others where that is too short.

@@ -11,6 +11,8 @@ from tests import fakes
 
 import mishear
 from mishear import MishearError, metrics, records
+from mishear.checking.toy import Toy
+from mishear.contracts.chain import Chain
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +115,20 @@ def test_a_gradient_that_a_wrapper_supplies_is_its_own(bench):
             return mishear.with_gradient_of(audio, opaque(audio))
 
     assert "zero-gradient" not in run(bench, "auto:steps=25", clips=1, defense=Wrapper()).warnings
+
+
+def test_a_chain_inside_a_chains_link_is_searched_for_missing_gradients():
+    inner = mishear.load("defense", f"lowpass+{__name__}:detached")
+
+    class Wrapper(mishear.Defense):
+        def parts(self):
+            return [inner]
+
+        def __call__(self, audio):
+            return inner(audio)
+
+    outer = Chain(links=(Wrapper(), mishear.load("defense", "lowpass")))
+    assert mishear.Pipeline(Toy(), outer).lacks_gradient(torch.arange(16000).sin() / 10)
 
 
 def test_a_defense_that_halves_the_attack_doubles_the_breaking_point(bench):
