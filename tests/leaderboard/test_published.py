@@ -1,5 +1,6 @@
 import pytest
 
+import mishear
 from mishear import records
 from mishear_leaderboard import recordings
 from mishear_leaderboard.results import PUBLISHED, load
@@ -19,6 +20,15 @@ def test_every_published_record_is_sound_and_gets_a_page(published):
     assert len(published.records) == len(records.find(PUBLISHED))
     assert all(f"entries/{id}.html" in files for id in published.records)
     assert {f"audio/{file.name}" for file in PUBLISHED.glob("audio/*")} <= files.keys()
+
+
+def test_published_figures_come_from_the_plugins_as_they_are_now(published):
+    for kind in ("attack", "victim", "defense", "detector"):
+        parts = filter(None, (getattr(each.setup, kind) for each in published.records.values()))
+        for spec, version in {(part.spec, part.version) for part in parts}:
+            assert mishear.load(kind, spec).version == version, spec
+    cited = {id for report in published.reports for cell in report.cells for id in cell.records}
+    assert cited <= published.records.keys()
 
 
 def test_published_audio_is_small_and_synthetic(published):
