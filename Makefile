@@ -18,7 +18,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 smoke: $(READY)
-	$(BIN)/pytest suites -q --asr-scale smoke
+	$(BIN)/pytest suites -q --asr-scale smoke -n 2
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
