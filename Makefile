@@ -18,7 +18,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 smoke: $(READY)
-	$(BIN)/pytest suites -q --asr-scale smoke -n 2
+	$(BIN)/pytest suites -q --asr-scale smoke
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
