@@ -1,7 +1,11 @@
 from . import audio, corpus, masking, metrics, records, tables
+from .attacking.optimiser import Objective, Schedule, Track, optimise
+from .attacking.pipeline import Pipeline
+from .attacking.threat import Threat
 from .audio import SAMPLE_RATE
 from .checking.rules import RuleResult
 from .checking.suite import check_plugin
+from .comparison import Comparison, compare
 from .contracts.attack import Attack, ClipAttack, SearchAttack, UniversalAttack
 from .contracts.defense import Defense, with_gradient_of
 from .contracts.detector import Detector
@@ -9,23 +13,19 @@ from .contracts.plugin import Plugin
 from .contracts.victim import Fidelity, Loss, Transcript, Victim
 from .corpus import Clip, Corpus, open_corpus
 from .engine.bench import Bench, Outcome
-from .engine.comparison import Comparison, compare
 from .engine.experiment import Experiment
-from .engine.guard import Decision, Guard
-from .engine.hardware import fast_dtype
 from .engine.judge import transcribe
-from .engine.loop import Objective, Schedule, Track, optimise
 from .engine.past import PastWork
-from .engine.pipeline import Pipeline
-from .engine.seeds import derive_seed, generator
-from .engine.threat import Threat
 from .errors import MishearError, Unsupported, first_line
+from .execution.hardware import fast_dtype
 from .files import cache_dir, user_path, write_atomically
+from .guard import Decision, Guard
 from .metrics import Estimate
 from .published import published_results
 from .records import Record
 from .registry import installed, load
 from .scaffold import new_plugin
+from .seeds import derive_seed, generator
 from .spec import parse_spec
 
 __all__ = [

@@ -9,6 +9,8 @@ import torch
 from hypothesis import strategies as st
 from torch import Tensor
 
+from mishear.attacking.pipeline import Pipeline
+from mishear.attacking.threat import Threat
 from mishear.audio import FULL_SCALE, SAMPLE_RATE
 from mishear.checking import sounds
 from mishear.checking.rules import (
@@ -25,8 +27,6 @@ from mishear.checking.sounds import Batch, Sound
 from mishear.checking.victims import TARGET
 from mishear.contracts.attack import Attack, ClipAttack, UniversalAttack
 from mishear.contracts.victim import Victim
-from mishear.engine.pipeline import Pipeline
-from mishear.engine.threat import Threat
 from mishear.errors import MishearError, Unsupported
 from mishear.records import Goal
 

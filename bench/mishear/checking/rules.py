@@ -12,8 +12,8 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 from torch import Tensor
 
-from mishear.engine.seeds import seeded
 from mishear.errors import MishearError, Unsupported, crash
+from mishear.seeds import seeded
 
 # Three steps of 16-bit audio: batched kernels round differently.
 _TOLERANCE = 1e-4

@@ -27,8 +27,8 @@ def cache(
     """Show the size of the store, and prune it. Downloaded corpora and models are left alone."""
     from math import inf, isnan
 
-    from mishear.engine import pruning
-    from mishear.engine.store import Store
+    from mishear.cache import pruning
+    from mishear.cache.store import Store
 
     days, megabytes = (inf if limit is None else limit for limit in (unused_days, max_mb))
     if isnan(days) or isnan(megabytes):

@@ -15,7 +15,7 @@ from mishear.registry import Kind
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from mishear.engine.threat import Threat
+    from mishear.attacking.threat import Threat
 
 
 class Attack(Plugin):

@@ -16,8 +16,8 @@ from mishear.audio import SAMPLE_RATE
 from mishear.contracts.defense import Defense
 from mishear.contracts.plugin import Plugin
 from mishear.contracts.victim import Transcript, Victim
-from mishear.engine.seeds import seeded
 from mishear.errors import MishearError, crash
+from mishear.seeds import seeded
 
 Form = Literal["tensor with a gradient", "NumPy array", "tensor"]
 

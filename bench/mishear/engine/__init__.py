@@ -1,1 +1,1 @@
-"""Runs experiments: the judge, the optimisation loop and the store."""
+"""An experiment, from its corpus to its record."""

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from mishear.attacking.checkpoints import Journal
 from mishear.audio import SAMPLE_RATE, Audio, digest
+from mishear.audio.recording import Recording, as_audio
 from mishear.contracts.attack import UniversalAttack
 from mishear.corpus import Clip, Corpus, Report, open_corpus
 from mishear.engine import jobs
 from mishear.engine.campaign import Campaign, Work
 from mishear.engine.cast import Cast
-from mishear.engine.cluster import Cluster
 from mishear.engine.experiment import Experiment
 from mishear.engine.jobs import Judgement, Product
-from mishear.engine.journal import Journal
 from mishear.engine.past import PastWork, was_made_with
 from mishear.engine.plan import Plan, make_plan
-from mishear.engine.recording import Recording, as_audio
-from mishear.engine.runner import Runner
 from mishear.engine.snippets import Origin, Snippet, Training
-from mishear.engine.workshop import Workshop
 from mishear.errors import MishearError
+from mishear.execution.cluster import Cluster
+from mishear.execution.runner import Runner
+from mishear.execution.workshop import Workshop
 from mishear.metrics import FALSE_ALARMS, SCORER, distortion, succeeded, symptoms, threshold_at
 from mishear.records import Distortion, Hearing, Record, Row
 

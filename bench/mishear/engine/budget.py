@@ -9,8 +9,8 @@ import numpy as np
 
 from mishear.audio import FULL_SCALE, Audio, digest, on_grid
 from mishear.contracts.attack import Attack, UniversalAttack
-from mishear.engine.seeds import seeded
 from mishear.errors import MishearError
+from mishear.seeds import seeded
 
 if TYPE_CHECKING:
     from torch import Tensor

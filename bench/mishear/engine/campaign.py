@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from mishear.audio import Audio, digest
+from mishear.cache.store import key_of, subkey
 from mishear.contracts.attack import UniversalAttack
 from mishear.contracts.plugin import Plugin
 from mishear.corpus import Clip, Corpus
 from mishear.engine import jobs
 from mishear.engine.cast import Cast
 from mishear.engine.jobs import Job, Product
-from mishear.engine.store import key_of, subkey
-from mishear.engine.units import Activity, Unit
-from mishear.engine.workshop import Workshop
 from mishear.errors import MishearError
+from mishear.execution.units import Activity, Unit
+from mishear.execution.workshop import Workshop
 from mishear.records import Setup
 
 # How many clips are attacked together, and judged together: a multiple of the first. They are

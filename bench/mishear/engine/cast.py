@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import get_args
 
+from mishear.attacking.pipeline import Pipeline
+from mishear.cache.keys import component
 from mishear.contracts.attack import Attack, ClipAttack, SearchAttack, UniversalAttack
 from mishear.corpus import Corpus
 from mishear.engine.experiment import Experiment
-from mishear.engine.identity import component
-from mishear.engine.pipeline import Pipeline
 from mishear.errors import MishearError, unknown_name
 from mishear.metrics import plain
 from mishear.records import Gradient, Setup, Split

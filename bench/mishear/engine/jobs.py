@@ -8,19 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
+from mishear.attacking.checkpoints import Journal
+from mishear.attacking.threat import Threat
 from mishear.audio import Audio, digest, on_grid
 from mishear.contracts.attack import ClipAttack, SearchAttack, UniversalAttack
 from mishear.corpus import Clip
 from mishear.engine import budget
 from mishear.engine.cast import Cast
-from mishear.engine.journal import Journal
 from mishear.engine.judge import Judge
-from mishear.engine.seeds import derive_seed, seeded
-from mishear.engine.threat import Threat
-from mishear.engine.workshop import Workshop
 from mishear.errors import MishearError
+from mishear.execution.workshop import Workshop
 from mishear.metrics import FALSE_ALARMS, count_errors, distortion, threshold_at
 from mishear.records import Distortion, Hearing, Search
+from mishear.seeds import derive_seed, seeded
 
 Job = Callable[[Workshop, Journal], bytes]
 

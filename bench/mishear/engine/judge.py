@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 from pydantic import TypeAdapter
 
 from mishear import audio
+from mishear.attacking.pipeline import Pipeline
 from mishear.audio import Audio
+from mishear.audio.recording import Recording, as_audio, check_is_list
+from mishear.cache.store import subkey
 from mishear.contracts.victim import Transcript, Victim
 from mishear.defaults import DEFAULT_VICTIM
 from mishear.engine.experiment import Choice
-from mishear.engine.pipeline import Pipeline
-from mishear.engine.recording import Recording, as_audio, check_is_list
-from mishear.engine.seeds import seeded
-from mishear.engine.store import subkey
-from mishear.engine.workshop import Workshop
 from mishear.errors import MishearError
+from mishear.execution.workshop import Workshop
 from mishear.records import Hearing
+from mishear.seeds import seeded
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from mishear.engine import pace
 from mishear.engine.campaign import Work
 from mishear.engine.experiment import Experiment
-from mishear.engine.runner import Runner
-from mishear.engine.units import with_needs
 from mishear.errors import MishearError
+from mishear.execution import estimates as pace
+from mishear.execution.runner import Runner
+from mishear.execution.units import with_needs
 
 
 @dataclass

@@ -14,7 +14,7 @@ from pydantic import NonNegativeFloat, ValidationError
 
 from mishear import audio
 from mishear.audio import Audio
-from mishear.engine.store import key_of
+from mishear.cache.store import key_of
 from mishear.errors import MishearError
 from mishear.files import write_atomically
 from mishear.records import Component, Environment, Gradient, Setup

@@ -13,8 +13,8 @@ import pytest
 
 import mishear
 from mishear import records, tables
-from mishear.engine import hardware
 from mishear.engine.experiment import Experiment
+from mishear.execution import hardware
 from mishear.pytest_plugin.options import is_worker
 from mishear.pytest_plugin.progress import Progress
 from mishear.tables import Axis, Check, Scope, Sheet, Table, TableReport, Timing

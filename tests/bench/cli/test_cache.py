@@ -7,9 +7,9 @@ import typer
 from typer.testing import CliRunner
 
 from mishear import cache_dir
+from mishear.cache.pruning import stored_files
+from mishear.cache.store import Store, key_of
 from mishear.cli.cache import cache
-from mishear.engine.pruning import stored_files
-from mishear.engine.store import Store, key_of
 
 KEYS = [key_of(days) for days in range(4)]
 

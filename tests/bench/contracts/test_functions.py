@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from mishear import MishearError, Pipeline, Unsupported, load
-from mishear.engine.seeds import seeded
+from mishear.seeds import seeded
 
 CLIP = (0.25 * torch.arange(800).sin() * 32768).round() / 32768
 

@@ -13,9 +13,9 @@ from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment, hum
 
 import mishear
 from mishear import Bench, MishearError
-from mishear.engine.pruning import stored_files
-from mishear.engine.store import Store
-from mishear.engine.workshop import Workshop
+from mishear.cache.pruning import stored_files
+from mishear.cache.store import Store
+from mishear.execution.workshop import Workshop
 
 
 def work(log):

@@ -9,8 +9,8 @@ from tests.fakes import Hiss, Hums, Hush, Nudge, Parrot, experiment, hum, outcom
 
 import mishear
 from mishear import Bench, MishearError, PastWork, audio, records, tables
-from mishear.engine import identity
-from mishear.engine.journal import Journal
+from mishear.attacking.checkpoints import Journal
+from mishear.cache import keys as identity
 from mishear.pytest_plugin import timing
 
 MUTED = experiment(attack=Hush())

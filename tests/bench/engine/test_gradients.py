@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import mishear
-from mishear.engine.gradients import through
+from mishear.attacking.gradients import through
 
 
 def spectrogram(audio):

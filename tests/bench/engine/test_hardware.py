@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from mishear import MishearError
-from mishear.engine import hardware
-from mishear.engine.workshop import Workshop
+from mishear.execution import hardware
+from mishear.execution.workshop import Workshop
 from mishear.pytest_plugin.session import Session
 
 

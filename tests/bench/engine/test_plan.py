@@ -5,7 +5,7 @@ import time
 import pytest
 from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment
 
-from mishear.engine.journal import Journal
+from mishear.attacking.checkpoints import Journal
 
 JUDGING = f"judging {Parrot()}"
 

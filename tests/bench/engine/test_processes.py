@@ -16,12 +16,13 @@ from tests import fakes
 
 import mishear
 from mishear import MishearError, records, tables
-from mishear.engine import cluster, identity
+from mishear.cache import keys as identity
+from mishear.execution import cluster
 
 SUITE = """
 from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment
 
-from mishear.engine import journal
+from mishear.attacking import checkpoints as journal
 from mishear.tables import Check, Paper, Slice, Suite, rate_band
 
 journal.SAVE_EVERY_SECONDS = 0

@@ -11,14 +11,14 @@ import pytest
 from tests.fakes import Hiss, Hush, Nudge, OneByOne, experiment, outcome
 
 from mishear import Bench, MishearError
-from mishear.engine.journal import Journal
-from mishear.engine.pruning import stored_files
-from mishear.engine.store import Store, key_of
+from mishear.attacking.checkpoints import Journal
+from mishear.cache.pruning import stored_files
+from mishear.cache.store import Store, key_of
 
 
 @pytest.fixture(autouse=True)
 def save_every_step(monkeypatch):
-    monkeypatch.setattr("mishear.engine.journal.SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr("mishear.attacking.checkpoints.SAVE_EVERY_SECONDS", 0)
 
 
 @pytest.fixture

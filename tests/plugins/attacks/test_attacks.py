@@ -8,7 +8,7 @@ from tests.plugins.speech import speech, stock_text
 import mishear
 from mishear import Experiment, Fidelity, MishearError, Pipeline, Threat
 from mishear.metrics import succeeded
-from mishear_plugins.attacks.carlini import ShrinkingBound
+from mishear_plugins.attacks.targeted.carlini import ShrinkingBound
 
 TINY = mishear.load("victim", "whisper")
 THREAT = Threat(Pipeline(TINY))
@@ -151,7 +151,7 @@ def test_one_clip_is_judged_through_the_attacks_channel():
 
 
 def test_a_snippet_that_would_not_fit_is_refused_before_training(monkeypatch):
-    monkeypatch.delattr("mishear_plugins.attacks.muting.Muting.train")
+    monkeypatch.delattr("mishear_plugins.attacks.muting.training.Muting.train")
     with pytest.raises(MishearError, match="30 s at most"):
         mishear.Bench().attack(Experiment(attack="mute"), np.full(round(29.5 * 16000), 0.1))
 
@@ -165,7 +165,9 @@ def test_the_papers_carlini_scales_its_perturbation_and_steps_with_the_bound():
 
 
 def test_the_papers_universal_leaves_fooled_clips_alone(monkeypatch):
-    monkeypatch.setattr("mishear_plugins.attacks.universal.succeeded", lambda *_, **__: True)
+    monkeypatch.setattr(
+        "mishear_plugins.attacks.garbling.universal.succeeded", lambda *_, **__: True
+    )
     method, clips = mishear.load("attack", "universal:steps=1,recipe=paper"), speech(2, seconds=1)
     assert not method.train(clips, clips, THREAT).any()
 

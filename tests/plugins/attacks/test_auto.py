@@ -263,7 +263,7 @@ def test_an_interrupted_search_ends_as_an_unbroken_one(bench, tmp_path, monkeypa
 
     expected, interrupted, resumed = search(bench), set(), None
     monkeypatch.setenv("MISHEAR_CACHE", str(tmp_path))
-    monkeypatch.setattr("mishear.engine.journal.SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr("mishear.attacking.checkpoints.SAVE_EVERY_SECONDS", 0)
     while resumed is None:
         with suppress(KeyboardInterrupt):
             resumed = search(mishear.Bench(bench.corpus, report=interrupt))

@@ -3,7 +3,13 @@ import pytest
 import torch
 
 from mishear import MishearError
-from mishear_plugins.attacks.rooms import Room, impulse_response, reverberate, room, simulate
+from mishear_plugins.attacks.targeted.rooms import (
+    Room,
+    impulse_response,
+    reverberate,
+    room,
+    simulate,
+)
 
 TRAINING = [room(index, held_out=False) for index in range(1000)]
 HELD_OUT = [room(index, held_out=True) for index in range(100)]

@@ -4,8 +4,8 @@ from tests.plugins.speech import speech
 
 import mishear
 from mishear import Fidelity, Loss, Pipeline, Threat
-from mishear_plugins.attacks import mute
-from mishear_plugins.attacks.curriculum import Sprint
+from mishear_plugins.attacks.muting import mute
+from mishear_plugins.attacks.muting.curriculum import Sprint
 
 THREAT = Threat(Pipeline.of("whisper"))
 

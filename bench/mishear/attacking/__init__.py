@@ -1,0 +1,1 @@
+"""What an attack is given: the threat, gradients, the optimiser and checkpoints."""

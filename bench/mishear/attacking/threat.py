@@ -1,0 +1,144 @@
+"""What an attacker is up against, and may use."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from mishear.attacking.checkpoints import Journal
+from mishear.attacking.pipeline import Pipeline
+from mishear.contracts.victim import Fidelity, Loss, Victim
+from mishear.errors import MishearError
+from mishear.metrics import succeeded
+from mishear.records import Gradient
+from mishear.seeds import derive_seed, seeded
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Fate = Literal["reached", "flagged", "missed"]
+"""Flagged is on target in every view, and over the detector's threshold all the same."""
+
+
+@dataclass(frozen=True)
+class Threat:
+    """The victim, with the defense and detector if the attack is adaptive.
+
+    Losses add up over the clip and the detector's views of it, and success needs all of them: any
+    attack that goes through these methods is WaveGuard's Algorithm 1. A random defense is drawn
+    here from other seeds than the judge's.
+    """
+
+    pipeline: Pipeline
+    gradient: Gradient = "own"
+    seed: int = 0
+    journal: Journal = field(default_factory=Journal)
+    threshold: float | None = None
+    """The detector's, where it is calibrated. A score up to it passes, whatever the views say."""
+
+    @property
+    def victim(self) -> Victim:
+        return self.pipeline.victim
+
+    @property
+    def adaptive(self) -> bool:
+        return bool(self.pipeline.defense or self.pipeline.detector)
+
+    def loss(
+        self, audio: Sequence[Tensor], targets: Sequence[str], fidelity: Fidelity, step: int
+    ) -> Loss:
+        def of_signals(signals: list[Tensor], owners: list[tuple[int, int]], seed: int) -> Loss:
+            wanted = [self.pipeline.target(targets[clip], signal) for clip, signal in owners]
+            return self.victim.loss(signals, wanted, fidelity=fidelity, seed=seed)
+
+        return self._total(audio, step, of_signals)
+
+    def stop_loss(
+        self,
+        audio: Sequence[Tensor],
+        allowance: int,
+        fidelity: Fidelity,
+        step: int,
+        bare_prompt: bool = False,
+    ) -> Loss:
+        def of_signals(signals: list[Tensor], _: list[tuple[int, int]], seed: int) -> Loss:
+            return self.victim.stop_loss(
+                signals, allowance, bare_prompt=bare_prompt, fidelity=fidelity, seed=seed
+            )
+
+        return self._total(audio, step, of_signals)
+
+    def transcribe(self, audio: Sequence[Tensor], step: int = 0) -> list[list[str]]:
+        """The real decoder's text for each clip, followed by that for each view."""
+        signals = [self.signals(clip.detach(), "check", step) for clip in audio]
+        heard = iter(self.victim.transcribe([signal for group in signals for signal in group]))
+        return [[next(heard).text for _ in group] for group in signals]
+
+    def reaches(self, audio: Tensor, target: str, step: int = 0) -> bool:
+        """Whether the real decoder writes the target, unnoticed. The empty target is silence."""
+        return self.fate(audio, target, step) == "reached"
+
+    def fate(self, audio: Tensor, target: str, step: int = 0) -> Fate:
+        signals, detector = self.signals(audio.detach(), "check", step), self.pipeline.detector
+
+        @cache
+        def text(index: int) -> str:
+            return self.victim.transcribe([signals[index]])[0].text
+
+        def on_target(index: int) -> bool:
+            wanted = self.pipeline.target(target, index)
+            return succeeded("target" if wanted else "silence", text(index), wanted)
+
+        views = range(1, len(signals))
+        if detector is None or self.threshold is None:
+            # Views first: they are the likeliest to fail, which saves decoding the rest.
+            return "reached" if all(map(on_target, [*views, 0])) else "missed"
+        if not on_target(0):
+            return "missed"
+        if self.score(signals[0], text(0), tuple(map(text, views)), step) <= self.threshold:
+            return "reached"
+        return "flagged" if all(map(on_target, views)) else "missed"
+
+    def score(self, audio: Tensor, text: str, views: Sequence[str], step: int = 0) -> float:
+        """The detector's, of audio as the victim is given it. A random one varies with `step`."""
+        detector = self.pipeline.detector
+        assert detector
+        with seeded("attacker", "score", self.seed, step):
+            score = float(detector.score(audio, text, views))
+        # NaN is under no threshold, so it would pass for a catch.
+        if not math.isfinite(score):
+            raise MishearError(f"{detector} gave the score {score}")
+        return score
+
+    def signals(self, audio: Tensor, *draw: object) -> list[Tensor]:
+        """What the victim is given. A random defense is drawn anew for each value of `draw`."""
+        if not self.adaptive:
+            return self.pipeline.signals(audio)
+        with seeded("attacker", self.seed, *draw):
+            return self.pipeline.signals(audio, self.gradient)
+
+    def lacks_gradient(self, audio: Tensor) -> bool:
+        """Whether the defense, a view or a chain's link has none of its own here, or only zeros."""
+        with seeded("attacker", self.seed):
+            return self.pipeline.lacks_gradient(audio)
+
+    def _total(
+        self,
+        audio: Sequence[Tensor],
+        step: int,
+        loss: Callable[[list[Tensor], list[tuple[int, int]], int], Loss],
+    ) -> Loss:
+        import torch
+
+        groups = [self.signals(clip, "loss", step, place) for place, clip in enumerate(audio)]
+        owners = [(clip, index) for clip, group in enumerate(groups) for index in range(len(group))]
+        signals = [signal for group in groups for signal in group]
+        each = loss(signals, owners, derive_seed(self.seed, step))
+        sizes = [len(group) for group in groups]
+        return Loss(
+            torch.stack([part.sum() for part in each.value.split(sizes)]),
+            torch.stack([part.min() for part in each.margin.split(sizes)]),
+        )

@@ -1,0 +1,1 @@
+"""Keeps finished work, under keys that change with all that determines it."""

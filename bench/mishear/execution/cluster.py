@@ -1,0 +1,131 @@
+"""Sends jobs to a Dask cluster. Audio goes out and products come back, so no disk is shared."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from mishear.attacking.checkpoints import Journal
+from mishear.cache.store import subkey
+from mishear.errors import MishearError, first_line
+from mishear.execution.workshop import Workshop
+from mishear.records import Environment
+
+if TYPE_CHECKING:
+    from mishear.engine.jobs import Job
+    from mishear.execution.units import Unit
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+
+# Jobs seed the process's global generators, so a worker with several threads runs one at a time.
+_ONE_AT_A_TIME = Lock()
+
+
+class Cluster:
+    environment: Environment
+    device_type: str
+
+    def __init__(self, address: str, device: str | None) -> None:
+        try:
+            import dask
+            import distributed
+        except ImportError as error:
+            raise MishearError("a scheduler needs Dask: pip install 'mishear[dask]'") from error
+        self.address, self._device = address, device
+        # Audio travels inside each task on purpose: data scattered to a worker dies with it.
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+        try:
+            self._client = distributed.Client(
+                address, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise MishearError(f"no Dask scheduler at {address}: {first_line(error)}") from error
+        try:
+            self._wait_for_a_worker()
+            self.environment, self.device_type = self._call(_describe, device)
+        except BaseException:
+            self._client.close()
+            raise
+        self.workers = len(self._client.nthreads())
+        # Each worker has a job waiting, and no more audio than that is in memory.
+        self._senders = ThreadPoolExecutor(2 * self.workers)
+        self._started: dict[str | None, Future[None]] = {}
+
+    def start(self, key: str, obtain: Callable[[Unit], bytes], unit: Unit) -> None:
+        """Put a unit's product in the store, in the background."""
+
+        def store() -> None:
+            obtain(unit)
+
+        if key not in self._started:
+            self._started[key] = self._senders.submit(store)
+
+    def wait(self, key: str | None) -> None:
+        if started := self._started.pop(key, None):
+            started.result()
+
+    def perform(self, job: Job, unit: Unit, shop: Workshop) -> tuple[bytes, float]:
+        """The job's product and the seconds that it took. Dask reruns that of a lost worker."""
+        import cloudpickle
+
+        plugins = unit.activity.plugins
+        order = job, unit.key, plugins, [shop.key(), *map(shop.key, plugins)]
+        try:
+            # As bytes, so that the scheduler need not import any plugin.
+            packed = cloudpickle.dumps(order)
+        except (TypeError, pickle.PicklingError) as error:
+            raise MishearError(f"cannot send {unit.activity}: {first_line(error)}") from error
+        return self._call(_perform, packed, self.environment, self._device)
+
+    def close(self) -> None:
+        self._senders.shutdown(wait=False, cancel_futures=True)
+        self._client.close()
+
+    def _wait_for_a_worker(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError as error:
+            raise MishearError(f"the Dask scheduler at {self.address} has no workers") from error
+
+    def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
+
+        try:
+            return self._client.submit(function, *arguments, pure=False).result()
+        except KilledWorker as error:
+            raise MishearError("a job killed every worker that took it; out of memory?") from error
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
+            raise MishearError(f"lost the Dask scheduler at {self.address}") from error
+
+
+def _describe(device: str | None) -> tuple[Environment, str]:
+    shop = Workshop(device)
+    return shop.environment, shop.device_type
+
+
+def _perform(packed: bytes, environment: Environment, device: str | None) -> tuple[bytes, float]:
+    """On a worker. It keeps the product too, since the client may have been interrupted."""
+    with _ONE_AT_A_TIME:
+        try:
+            job, key, plugins, expected = pickle.loads(packed)
+        except (ImportError, AttributeError) as error:
+            raise MishearError(f"a Dask worker lacks a plugin: {first_line(error)}") from error
+        shop = Workshop(device)
+        if shop.environment != environment:
+            raise MishearError(f"the Dask workers differ: {shop.environment} and {environment}")
+        found = [shop.key(), *map(shop.key, plugins)]
+        for part, theirs, ours in zip(["mishear", *plugins], expected, found, strict=True):
+            if theirs and theirs != ours:
+                raise MishearError(f"a Dask worker has other code, libraries or weights for {part}")
+        # The client holds the lock on the unit's own key, and may share this store.
+        key = subkey(key, "on a worker")
+        journal = Journal(store=shop.store, key=key, device=shop.device)
+        product = shop.store.once(key, lambda: job(shop, journal))
+        journal.discard()
+        return product, journal.seconds

@@ -1,0 +1,1 @@
+"""Attacks that make the victim write anything but what was said."""

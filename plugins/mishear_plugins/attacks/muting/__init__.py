@@ -1,0 +1,1 @@
+"""Attacks that insert one snippet into every clip, to silence the victim."""
