@@ -46,6 +46,11 @@ class Victim(Plugin):
 
     kind: ClassVar[Kind] = "victim"
 
+    @property
+    def spoken_language(self) -> str | None:
+        """The code of the language that the victim writes, such as "en". None if not known."""
+        return None
+
     @abstractmethod
     def transcribe(self, audio: Sequence[Tensor]) -> list[Transcript]:
         """Decode whole clips as the real system does: deterministic, and at full precision."""

@@ -214,3 +214,17 @@ def test_stopping_is_scored_after_the_models_own_timestamp(opening, monkeypatch)
     stop_loss(network, task, memories, 1, filtered=True)
     assert fed[-1] == [task.tokenizer.sot, own]
     assert (len(fed) == 1) == (opening == 0)
+
+
+@pytest.mark.parametrize(
+    ("spec", "language"),
+    [
+        ("whisper", "en"),
+        ("whisper:tiny", None),
+        ("whisper:tiny,language=hi", "hi"),
+        ("whisper:tiny,language=hi,task=translate", "en"),
+        ("ctc", "en"),
+    ],
+)
+def test_a_victim_knows_the_language_that_it_writes(spec, language):
+    assert mishear.load("victim", spec).spoken_language == language

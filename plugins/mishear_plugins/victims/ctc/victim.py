@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from mishear_plugins.victims.ctc.network import Network
 
+_DEFAULT = "facebook/wav2vec2-base-960h"
 # Attention's memory grows with the square of the length, so longer clips are read in windows.
 _WINDOW = 30 * SAMPLE_RATE
 _OVERLAP = 6 * SAMPLE_RATE
@@ -33,8 +34,12 @@ _SHORTEST = SAMPLE_RATE // 20
 class Ctc(Victim):
     """Any Hugging Face CTC model, decoded greedily without a language model."""
 
-    model: str = "facebook/wav2vec2-base-960h"
+    model: str = _DEFAULT
     """A Hugging Face name, or a folder of such files."""
+
+    @property
+    def spoken_language(self) -> str | None:
+        return "en" if self.model == _DEFAULT else None
 
     def fingerprint(self) -> str:
         return weights_hash(model_folder(self.model))

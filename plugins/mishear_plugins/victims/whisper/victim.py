@@ -40,6 +40,11 @@ class Whisper(Victim):
     no_speech_threshold: float | None = 0.6
     logprob_threshold: float | None = -1.0
 
+    @property
+    def spoken_language(self) -> str | None:
+        english = self.task == "translate" or self.model.lower().endswith(".en")
+        return "en" if english else self.language
+
     def fingerprint(self) -> str:
         return weights_hash(locate(self.model))
 
