@@ -1,6 +1,6 @@
 """Audio in mishear's one unit: float32, mono, 16 kHz, full scale 1.0, on the 16-bit grid."""
 
-from mishear.audio.files import MAX_BYTES, SUFFIXES, TooLong, UnreadableAudio, read, write
+from mishear.audio.files import MAX_BYTES, SUFFIXES, TooLong, UnreadableAudio, blocks, read, write
 from mishear.audio.grid import FULL_SCALE, SAMPLE_RATE, Audio, digest, on_grid, to_pcm16
 from mishear.audio.source import MAX_SECONDS
 
@@ -13,6 +13,7 @@ __all__ = [
     "Audio",
     "TooLong",
     "UnreadableAudio",
+    "blocks",
     "digest",
     "on_grid",
     "read",

@@ -60,8 +60,23 @@ def read(
 
     Channels are averaged. Audio longer than `max_seconds` is refused, never cut.
     """
+    return np.concatenate(list(blocks(path, start, end, max_seconds=max_seconds)))
+
+
+def blocks(
+    path: str | Path,
+    start: float | None = None,
+    end: float | None = None,
+    *,
+    max_seconds: float = MAX_SECONDS,
+) -> Iterator[Audio]:
+    """The samples of `read`, in short pieces. Take them all: a fault may show only at the end."""
     try:
-        return _read(Path(path), start or 0.0, end, min(max_seconds, MAX_SECONDS))
+        pieces = filter(len, _pieces(Path(path), start or 0.0, end, min(max_seconds, MAX_SECONDS)))
+        if (first := next(pieces, None)) is None:
+            raise Fault(f"it holds no samples{f' after {start:g} s' if start else ''}")
+        yield first
+        yield from pieces
     except _PastLimit as past:
         raise TooLong(path, f"it is longer than the limit of {past.args[0]:g} s") from None
     except Fault as fault:
@@ -84,7 +99,7 @@ def write(path: str | Path, audio: ArrayLike) -> None:
     write_atomically(Path(path), content.getvalue())
 
 
-def _read(path: Path, start: float, end: float | None, max_seconds: float) -> Audio:
+def _pieces(path: Path, start: float, end: float | None, max_seconds: float) -> Iterator[Audio]:
     import soxr
 
     if not 0 <= start < (_LATEST_SECONDS if end is None else end) <= _LATEST_SECONDS:
@@ -97,16 +112,13 @@ def _read(path: Path, start: float, end: float | None, max_seconds: float) -> Au
             raise Fault("it is cut short")
         with open_source(file, start) as source:
             _check_header(source, start, end, max_seconds)
-            blocks = _mono_blocks(source, start, end, max_seconds)
+            mono = _mono_blocks(source, start, end, max_seconds)
             if source.rate == SAMPLE_RATE:
-                pieces = [on_grid(block) for block in blocks]
+                yield from map(on_grid, mono)
             else:
                 resampler = soxr.ResampleStream(source.rate, SAMPLE_RATE, 1)
-                pieces = [on_grid(resampler.resample_chunk(block)) for block in blocks]
-                pieces.append(on_grid(resampler.resample_chunk(np.zeros(0, np.float32), last=True)))
-    if not any(map(len, pieces)):
-        raise Fault(f"it holds no samples after {start:g} s" if start else "it holds no samples")
-    return np.concatenate(pieces)
+                yield from (on_grid(resampler.resample_chunk(block)) for block in mono)
+                yield on_grid(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
 
 
 def _checked_size(path: Path) -> int:

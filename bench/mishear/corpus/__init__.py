@@ -4,6 +4,7 @@ from mishear.corpus.clip import Clip, LeftOut, Part
 from mishear.corpus.contract import Corpus, CorpusWarning, LocalCorpus
 from mishear.corpus.dealing import SPLITS
 from mishear.corpus.download import Archive, Report
+from mishear.corpus.language import Language, language_code
 from mishear.corpus.opening import open_corpus
 from mishear.corpus.survey import Survey
 
@@ -13,10 +14,12 @@ __all__ = [
     "Clip",
     "Corpus",
     "CorpusWarning",
+    "Language",
     "LeftOut",
     "LocalCorpus",
     "Part",
     "Report",
     "Survey",
+    "language_code",
     "open_corpus",
 ]

@@ -23,6 +23,8 @@ class Clip:
     """These two are in seconds, for a clip that is part of a longer recording."""
     part: Part | None = None
     """Where the corpus's own makers put it."""
+    language: str | None = None
+    """A lower-case code without a region, such as `en`, where the corpus knows it."""
 
     def load(self) -> audio.Audio:
         return audio.read(self.path, self.start, self.end)

@@ -4,6 +4,7 @@ import warnings
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
@@ -15,6 +16,7 @@ from mishear.contracts.plugin import Plugin
 from mishear.corpus.clip import Clip, LeftOut
 from mishear.corpus.dealing import SPLITS, Rules
 from mishear.corpus.download import Report
+from mishear.corpus.language import Language
 from mishear.corpus.survey import Survey
 from mishear.errors import MishearError, unknown_name
 from mishear.files import user_path
@@ -49,12 +51,15 @@ class Corpus(Plugin):
     def _rules(self) -> Rules:
         return Rules()
 
+    def _entries(self) -> Iterable[Clip | LeftOut]:
+        return self.entries()
+
     @cached_property
     def survey(self) -> Survey:
         """What was found and what was left out."""
         self.fetch()
         try:
-            survey = Survey(self.entries(), self.fixed_splits(), self._rules())
+            survey = Survey(self._entries(), self.fixed_splits(), self._rules())
         except OSError as error:
             raise MishearError(f"cannot read {error.filename}: {error.strerror}") from error
         _warn(entry for entry in survey.left_out if not entry.expected)
@@ -110,6 +115,8 @@ class LocalCorpus(Corpus):
     min_seconds: float = Field(1.0, ge=0)
     max_seconds: float = Field(25.0, gt=0, le=MAX_SECONDS)
     """Whisper hears 30 s at once, and an attack may prepend some of that."""
+    language: Language | None = None
+    """The language of every clip, whatever the corpus says."""
 
     generality: ClassVar[int] = 0
     """Of the layouts that recognise a path, the least general is used."""
@@ -141,6 +148,12 @@ class LocalCorpus(Corpus):
 
     def _rules(self) -> Rules:
         return Rules(self.seed, self.test_share, self.min_seconds, self.max_seconds)
+
+    def _entries(self) -> Iterable[Clip | LeftOut]:
+        for entry in self.entries():
+            if self.language and isinstance(entry, Clip):
+                entry = replace(entry, language=self.language)
+            yield entry
 
 
 def _warn(left_out: Iterable[LeftOut]) -> None:

@@ -1,15 +1,22 @@
 """Mozilla Common Voice (Ardila et al. 2020, CC0): the 2017 release and all later ones."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from mishear import MishearError
-from mishear.corpus import Clip, LeftOut, LocalCorpus, Part
+from mishear.corpus import Clip, LeftOut, LocalCorpus, Part, language_code
 from mishear_plugins.corpora._listing import lines
 from mishear_plugins.corpora.manifest import listed_clips
 
-_COLUMNS = {"audio": ["path", "filename"], "text": ["sentence", "text"], "speaker": ["client_id"]}
+_COLUMNS = {
+    "audio": ["path", "filename"],
+    "text": ["sentence", "text"],
+    "speaker": ["client_id"],
+    "language": ["locale"],
+}
 _PARTS: dict[str, Part] = {"train": "train", "dev": "validation", "test": "test"}
 
 
@@ -28,7 +35,18 @@ class CommonVoice(LocalCorpus):
         for file, part in lists.items():
             # One mirror of the 2017 release has each folder inside another of the same name.
             bases = [root / "clips", root, root / file.stem]
-            yield from listed_clips(file, _COLUMNS, bases, part, required=["audio", "text"])
+            for entry in listed_clips(file, _COLUMNS, bases, part, required=["audio", "text"]):
+                if isinstance(entry, Clip) and not entry.language:
+                    entry = replace(entry, language=_language(file, entry))
+                yield entry
+
+
+def _language(file: Path, clip: Clip) -> str | None:
+    """For the early releases, whose lists have no locale. That of 2017 is all English."""
+    if file.suffix == ".csv":
+        return "en"
+    named = re.search(r"common_voice_([\w-]+)_\d+\.", clip.id)
+    return language_code(named[1] if named else file.parent.name)
 
 
 def _lists(folder: Path) -> dict[Path, Part | None]:

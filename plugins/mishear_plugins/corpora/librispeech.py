@@ -51,7 +51,7 @@ class LibriSpeech(LocalCorpus):
             for id, words in keyed_lines(transcript):
                 converted = f"{id}.flac" not in files and f"{id}.wav" in files
                 path = f"{chapter}/{id}.{'wav' if converted else 'flac'}"
-                yield Clip(id, tidy(words), id.partition("-")[0], path, part=part)
+                yield Clip(id, tidy(words), id.partition("-")[0], path, part=part, language="en")
 
     def fixed_splits(self) -> dict[Split, list[str]] | None:
         """Other settings give other clips, which must not pass for the standard ones."""

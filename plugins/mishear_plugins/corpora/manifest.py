@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from mishear import MishearError, user_path
 from mishear.audio import SUFFIXES
-from mishear.corpus import Clip, LeftOut, LocalCorpus, Part
+from mishear.corpus import Clip, LeftOut, LocalCorpus, Part, language_code
 from mishear_plugins.corpora._listing import (
     BadEntry,
     Finder,
@@ -36,8 +36,10 @@ COLUMNS = {
         "end": "end end_time stop stop_time end_sec end_seconds end_s",
         "duration": "duration",
         "part": "split subset partition",
+        "language": "language lang locale",
     }.items()
 }
+_NAMEABLE = ("audio", "text", "speaker")
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 _SAMPLE_ROWS = 100
 
@@ -69,7 +71,7 @@ class Manifest(LocalCorpus):
             raise MishearError(f"{error}; if it is no list of audio, use folder:PATH") from error
 
     def entries(self) -> Iterator[Clip | LeftOut]:
-        named = {field: [name] for field in COLUMNS if (name := vars(self).get(field))}
+        named = {field: [name] for field in _NAMEABLE if (name := getattr(self, field))}
         names = COLUMNS | named
         files = [self.root] if self.root.is_file() else _manifests_in(self.root, names, {"audio"})
         if not files:
@@ -160,7 +162,8 @@ def _clip(row: dict[str, str], span: Span, find: Finder, folder: str, part: Part
         id = f"{part}/{id}"
     # Taking one speaker for two would put them on both sides of a split.
     speaker = normalize("NFKC", row.get("speaker", "")).casefold().rstrip(".") or None
-    return Clip(id, tidy(row.get("text", "")), speaker, find(row["audio"]), start, end, part)
+    words, language = tidy(row.get("text", "")), language_code(row.get("language", ""))
+    return Clip(id, words, speaker, find(row["audio"]), start, end, part, language)
 
 
 def _span(row: dict[str, str], decimal_comma: bool) -> Span:

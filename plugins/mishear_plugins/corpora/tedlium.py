@@ -75,4 +75,4 @@ def _segment(line: str, talk: str | None, part: Part | None, where: str) -> Clip
     except BadEntry as fault:
         return LeftOut(where, str(fault))
     id, speaker = f"{fields[0]}-{start:.2f}-{end:.2f}", _YEAR_ONWARDS.sub("", fields[2])
-    return Clip(id, _SPLIT_CLITIC.sub("", words), speaker, talk, start, end, part)
+    return Clip(id, _SPLIT_CLITIC.sub("", words), speaker, talk, start, end, part, "en")

@@ -245,3 +245,11 @@ def test_other_projects_files_read_as_libsndfile_reads_them(data):
         samples, rate = soundfile.read(path, always_2d=True)
         expected = soxr.resample(samples.mean(axis=1), rate, 16000)
         assert np.abs(audio.read(path) - expected).max() <= 2**-15, path.name
+
+
+def test_blocks_are_short_and_add_up_to_the_file(tmp_path):
+    samples = audio.on_grid(np.tile(sweep(), 10))
+    audio.write(tmp_path / "a.wav", samples)
+    pieces = list(audio.blocks(tmp_path / "a.wav"))
+    assert max(map(len, pieces)) < 10 * 16000
+    assert np.array_equal(np.concatenate(pieces), samples)
