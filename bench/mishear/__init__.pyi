@@ -1,7 +1,8 @@
 from . import audio, corpus, masking, metrics, records, tables
-from .attacking.optimiser import Objective, Schedule, Track, optimise
+from .attacking.optimiser import Objective, Schedule, optimise
 from .attacking.pipeline import Pipeline
 from .attacking.threat import Threat
+from .attacking.track import Track
 from .audio import SAMPLE_RATE
 from .checking.rules import RuleResult
 from .checking.suite import check_plugin
@@ -16,6 +17,7 @@ from .engine.bench import Bench, Outcome
 from .engine.experiment import Experiment
 from .engine.judge import transcribe
 from .engine.past import PastWork
+from .entry_points import installed
 from .errors import MishearError, Unsupported, first_line
 from .execution.hardware import fast_dtype
 from .files import cache_dir, user_path, write_atomically
@@ -23,7 +25,7 @@ from .guard import Decision, Guard
 from .metrics import Estimate
 from .published import published_results
 from .records import Record
-from .registry import installed, load
+from .registry import load
 from .scaffold import new_plugin
 from .seeds import derive_seed, generator
 from .spec import parse_spec

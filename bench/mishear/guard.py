@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from mishear.attacking.pipeline import Pipeline
 from mishear.audio.recording import Recording, as_audio, check_is_list
 from mishear.defaults import DEFAULT_DETECTOR, DEFAULT_VICTIM
-from mishear.engine.experiment import Choice
 from mishear.engine.judge import BATCH, Judge
 from mishear.errors import MishearError
-from mishear.execution.workshop import Workshop
+from mishear.execution.resources import Resources
 from mishear.metrics import alarms_allowed, threshold_at
 from mishear.records import Hearing
+from mishear.registry import Choice
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Guard:
     ) -> None:
         pipeline = Pipeline.of(victim, detector=detector)
         # An attacker who could predict a randomised detector's draws could plan for them.
-        self._judge = Judge(pipeline, Workshop(device, remembers=False), secrets.randbits(32))
+        self._judge = Judge(pipeline, Resources(device, remembers=False), secrets.randbits(32))
         assert pipeline.detector
         if threshold is None:
             threshold = pipeline.detector.frozen_threshold(pipeline.victim)

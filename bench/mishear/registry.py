@@ -1,61 +1,25 @@
-"""Finds plugins by entry point. Only the one that is asked for is imported."""
+"""Loads the plugin that a user names or hands over."""
 
 from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from mishear.contracts.adapters import as_plugin, chain
+from mishear.contracts.plugin import Plugin
+from mishear.entry_points import GROUPS, Kind, as_kind, import_entry, installed, named
 from mishear.errors import MishearError, crash, unknown_name
 from mishear.spec import Spec, parse_spec, split_outside_brackets
 
-Kind = Literal["attack", "defense", "detector", "victim", "corpus"]
+Choice = str | Plugin | Callable[..., Any]
+"""A SPEC, a plugin object or, for a defense or victim, a plain function."""
 
-GROUPS: dict[Kind, str] = {
-    "attack": "mishear.attacks",
-    "defense": "mishear.defenses",
-    "detector": "mishear.detectors",
-    "victim": "mishear.victims",
-    "corpus": "mishear.corpora",
-}
-
-
-# An entry point may name a class through a module that only re-exports it.
-_loaded_names: dict[type, str] = {}
 # Plugins load the SPECs nested in their own, and must not be able to forget where those came from.
 _trusted = ContextVar("trusted", default=True)
-
-
-@cache
-def installed(kind: Kind) -> tuple[EntryPoint, ...]:
-    """Every registered plugin of a kind, by name, without importing any."""
-    return tuple(sorted(entry_points(group=GROUPS[kind]), key=lambda entry: entry.name))
-
-
-def distribution_of(entry: EntryPoint) -> str:
-    return entry.dist.name if entry.dist else "an unknown distribution"
-
-
-def name_of(kind: Kind, plugin_class: type) -> str | None:
-    """The name under which a class is registered."""
-    where = f"{plugin_class.__module__}:{plugin_class.__qualname__}"
-    names = (entry.name for entry in installed(kind) if entry.value == where)
-    return next(names, _loaded_names.get(plugin_class))
-
-
-def as_kind(text: str) -> Kind:
-    for kind, group in GROUPS.items():
-        if text.lower() in (kind, group.removeprefix("mishear.")):
-            return kind
-    raise unknown_name("kind", text, GROUPS)
-
-
-def named(kind: Kind, name: str) -> list[EntryPoint]:
-    return [entry for entry in installed(kind) if entry.name.lower() == name.lower()]
 
 
 def load(kind: Kind, spec: Any, *, trusted: bool = True) -> Any:
@@ -77,8 +41,6 @@ def load(kind: Kind, spec: Any, *, trusted: bool = True) -> Any:
 
 
 def _build(kind: Kind, spec: object) -> Any:
-    from mishear.contracts.adapters import as_plugin, chain
-
     if kind == "defense" and isinstance(spec, str):
         # A plus before a letter chains defenses; `1e+3` is a number.
         spec = split_outside_brackets(spec, r"\+(?=\s*[A-Za-z_])")
@@ -90,7 +52,7 @@ def _build(kind: Kind, spec: object) -> Any:
         return as_plugin(kind, spec)
     parsed = parse_spec(spec)
     if entries := named(kind, parsed.name):
-        found = _import_entry(kind, entries)
+        found = import_entry(kind, entries)
         return as_plugin(kind, found, Spec(entries[0].name, parsed.bare, parsed.keyed))
     if _trusted.get() and (found := _import_object(parsed)) is not None:
         return as_plugin(kind, found, Spec(f"{parsed.name}:{parsed.bare}", None, parsed.keyed))
@@ -111,22 +73,6 @@ def _unknown(kind: Kind, spec: Spec) -> MishearError:
             f"{Path(spec.name).stem}:{spec.bare or 'OBJECT'}"
         )
     return MishearError(f"{error} (nor is there such a module)") if _is_object(spec) else error
-
-
-def _import_entry(kind: Kind, entries: list[EntryPoint]) -> object:
-    entry, *rivals = entries
-    if rivals:
-        owners = " and ".join(sorted(map(distribution_of, entries)))
-        raise MishearError(f"{kind} {entry.name!r} is registered by {owners}; uninstall one")
-    try:
-        found = entry.load()
-    except (Exception, SystemExit) as error:
-        raise MishearError(
-            f"{kind} {entry.name!r} from {distribution_of(entry)} is broken: {crash(error)}"
-        ) from error
-    if isinstance(found, type):
-        _loaded_names[found] = entry.name
-    return found
 
 
 def _is_object(spec: Spec) -> bool:

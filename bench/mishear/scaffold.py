@@ -5,9 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from mishear.entry_points import GROUPS, as_kind, distribution_of, named
 from mishear.errors import MishearError
 from mishear.files import user_path, write_atomically
-from mishear.registry import GROUPS, as_kind, distribution_of, named
 
 _NAME = re.compile(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*")
 _LONGEST_NAME = 64

@@ -5,7 +5,7 @@ from importlib import invalidate_caches
 import pytest
 
 from mishear import MishearError, installed, load
-from mishear.registry import GROUPS
+from mishear.entry_points import GROUPS
 
 SOURCE = """
 from functools import cached_property

@@ -10,7 +10,7 @@ import torch
 
 from mishear import MishearError, Pipeline, Threat, check_plugin, load, new_plugin, records
 from mishear.checking.toy import Toy
-from mishear.registry import GROUPS
+from mishear.entry_points import GROUPS
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/plugins.md").read_text("utf-8")
 TOY = f"{Toy.__module__}:Toy"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mishear.attacking.optimiser import Track
+from mishear.attacking.track import Track
 from mishear.cache.store import Store, subkey
 from mishear.corpus import Report
 from mishear.seeds import random_state, set_random_state
@@ -22,7 +22,7 @@ SAVE_EVERY_SECONDS = 20.0
 
 
 @dataclass
-class Journal:
+class Progress:
     label: str = "attack"
     report: Report | None = None
     store: Store = field(default_factory=Store)

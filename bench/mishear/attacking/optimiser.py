@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from mishear.attacking.track import Track
 from mishear.errors import MishearError
 
 if TYPE_CHECKING:
@@ -16,25 +17,6 @@ if TYPE_CHECKING:
     from mishear.attacking.threat import Threat
 
 _BETA2 = 0.999
-
-
-@dataclass
-class Track:
-    """One perturbation being optimised. It is all that a checkpoint saves."""
-
-    delta: Tensor
-    bound: float
-    """The L∞ constraint."""
-    best: Tensor | None = None
-    done: bool = False
-    notes: dict[str, float] = field(default_factory=dict)
-    kept: dict[str, Tensor] = field(default_factory=dict)
-    """With `notes`, whatever the objective must remember between steps."""
-    moments: list[Tensor] = field(default_factory=list)
-
-    @property
-    def result(self) -> Tensor:
-        return self.delta.detach() if self.best is None else self.best
 
 
 @dataclass(frozen=True)
@@ -80,14 +62,14 @@ def optimise(
     """
     import torch
 
-    first, tracks = threat.journal.restore(stage) or (0, list(tracks))
+    first, tracks = threat.progress.restore(stage) or (0, list(tracks))
     if first > schedule.steps:
         return tracks
     for step in range(first, schedule.steps):
         live = {index: track for index, track in enumerate(tracks) if not track.done}
         if not live:
             break
-        threat.journal.note(stage, step, schedule.steps, tracks)
+        threat.progress.note(stage, step, schedule.steps, tracks)
         deltas = [track.delta.requires_grad_() for track in live.values()]
         with torch.enable_grad():
             loss = objective.loss(step, live)
@@ -102,7 +84,7 @@ def optimise(
                     track.delta = track.delta - schedule.rate(step, track) * change
                     track.delta = objective.constrain(index, track)
     objective.finish(tracks)
-    threat.journal.close(stage, schedule.steps, tracks)
+    threat.progress.close(stage, schedule.steps, tracks)
     return tracks
 
 

@@ -12,10 +12,9 @@ from mishear.contracts.defense import Defense, with_gradient_of
 from mishear.contracts.detector import Detector
 from mishear.contracts.plugin import Plugin
 from mishear.contracts.victim import Victim
-from mishear.engine.experiment import Choice
 from mishear.errors import MishearError
 from mishear.records import Gradient
-from mishear.registry import load
+from mishear.registry import Choice, load
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.attacking.pipeline import Pipeline
 from mishear.contracts.victim import Fidelity, Loss, Victim
 from mishear.errors import MishearError
@@ -35,7 +35,7 @@ class Threat:
     pipeline: Pipeline
     gradient: Gradient = "own"
     seed: int = 0
-    journal: Journal = field(default_factory=Journal)
+    progress: Progress = field(default_factory=Progress)
     threshold: float | None = None
     """The detector's, where it is calibrated. A score up to it passes, whatever the views say."""
 

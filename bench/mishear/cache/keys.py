@@ -13,9 +13,10 @@ from pathlib import Path
 
 from mishear.cache.store import key_of
 from mishear.contracts.plugin import Plugin
-from mishear.execution.hardware import LIBRARIES
 from mishear.records import Component, Environment
 
+LIBRARIES = ("mishear", "torch", "openai-whisper", "transformers", "numpy", "scipy", "av")
+"""Their versions are in every key and every record."""
 # These parts of mishear only ask for products and show them.
 _PRESENTATION = {"cli", "pytest_plugin", "tables"}
 _IMPORT = re.compile(rb"^[ \t]*(?:from (\w+)[\w.]* import|import (\w[\w., ]*))", re.MULTILINE)

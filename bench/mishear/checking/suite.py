@@ -10,9 +10,9 @@ from mishear.checking.rules import Rule, RuleResult, require
 from mishear.checking.toy import Toy
 from mishear.contracts.plugin import Plugin
 from mishear.corpus import open_corpus
-from mishear.engine.experiment import Choice
+from mishear.entry_points import Kind, as_kind
 from mishear.errors import MishearError, Unsupported
-from mishear.registry import Kind, as_kind, load
+from mishear.registry import Choice, load
 
 # For each rule. Victims and attacks get few, since each may run a model.
 _EXAMPLES: dict[Kind, int] = {"attack": 6, "defense": 25, "detector": 15, "victim": 3, "corpus": 25}

@@ -9,7 +9,7 @@ import typer
 
 from mishear.cli.options import AsJson
 from mishear.cli.output import one_line, print_json
-from mishear.registry import GROUPS, distribution_of, installed
+from mishear.entry_points import GROUPS, distribution_of, installed
 
 
 def list_plugins(as_json: AsJson = False) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from mishear.contracts.defense import Defense
 from mishear.contracts.plugin import Plugin
+from mishear.entry_points import Kind, distribution_of, named
 from mishear.errors import MishearError
-from mishear.registry import Kind, distribution_of, named
 from mishear.spec import Spec
 
 

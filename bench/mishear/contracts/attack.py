@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import ConfigDict, field_validator
 
 from mishear.contracts.plugin import Plugin
+from mishear.entry_points import Kind
 from mishear.records import Goal, Search
-from mishear.registry import Kind
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from mishear.contracts.plugin import Plugin
-from mishear.registry import Kind
+from mishear.entry_points import Kind
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from mishear.contracts.plugin import Plugin
-from mishear.registry import Kind
+from mishear.entry_points import Kind
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -9,8 +9,8 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, ClassVar
 
 from mishear.contracts.plugin import Plugin
+from mishear.entry_points import Kind
 from mishear.errors import Unsupported
-from mishear.registry import Kind
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -18,10 +18,10 @@ from mishear.corpus.dealing import SPLITS, Rules
 from mishear.corpus.download import Report
 from mishear.corpus.language import Language
 from mishear.corpus.survey import Survey
+from mishear.entry_points import Kind
 from mishear.errors import MishearError, unknown_name
 from mishear.files import user_path
 from mishear.records import Split
-from mishear.registry import Kind
 
 _NAMED_PER_CAUSE = 5
 

@@ -6,9 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 from mishear.corpus.contract import Corpus, LocalCorpus
+from mishear.entry_points import installed
 from mishear.errors import MishearError
 from mishear.files import user_path
-from mishear.registry import installed, load
+from mishear.registry import load
 
 _MOST_WRAPPERS = 3
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.audio import SAMPLE_RATE, Audio, digest
 from mishear.audio.recording import Recording, as_audio
 from mishear.contracts.attack import UniversalAttack
@@ -21,8 +21,8 @@ from mishear.engine.plan import Plan, make_plan
 from mishear.engine.snippets import Origin, Snippet, Training
 from mishear.errors import MishearError
 from mishear.execution.cluster import Cluster
+from mishear.execution.resources import Resources
 from mishear.execution.runner import Runner
-from mishear.execution.workshop import Workshop
 from mishear.metrics import FALSE_ALARMS, SCORER, distortion, succeeded, symptoms, threshold_at
 from mishear.records import Distortion, Hearing, Record, Row
 
@@ -56,17 +56,17 @@ class Bench:
         self.seed, self.scale, self._past = seed, scale, past
         self._corpus = open_corpus(corpus)
         cluster = None if scheduler is None else Cluster(scheduler, device)
-        self._workshop = Workshop(device, report, cluster=cluster)
-        self._runner = Runner(self._workshop)
+        self._resources = Resources(device, report, cluster=cluster)
+        self._runner = Runner(self._resources)
 
     @cached_property
     def corpus(self) -> Corpus:
-        self._corpus.fetch(self._workshop.report)
+        self._corpus.fetch(self._resources.report)
         return self._corpus
 
     @cached_property
     def _campaign(self) -> Campaign:
-        return Campaign(self.corpus, self._workshop)
+        return Campaign(self.corpus, self._resources)
 
     def run(self, experiment: Experiment) -> Record:
         if record := self.recorded(experiment):
@@ -86,7 +86,7 @@ class Bench:
             setup=self._campaign.setup(cast),
             scale=self.scale,
             scorer=SCORER,
-            environment=self._workshop.environment,
+            environment=self._resources.environment,
             attack_seconds=total([each.attack_seconds for each in attacked]) if attacked else None,
             latencies=next(latencies, ()),
             calibration=calibration,
@@ -107,8 +107,8 @@ class Bench:
         """Put the snippet behind a record under `results/snippets`, if it was learned here."""
         if (training := Training.of(record.setup)) is None:
             return None
-        cast, shop = Cast.of(experiment, self.seed), self._workshop
-        if (content := shop.store.get(self._campaign.training(cast).key)) is None:
+        cast, resources = Cast.of(experiment, self.seed), self._resources
+        if (content := resources.store.get(self._campaign.training(cast).key)) is None:
             return None
         product = Product.from_bytes(content)
         (samples,) = product.perturbations
@@ -119,7 +119,7 @@ class Bench:
             clips=self._campaign.learning_hash(cast),
             sha256=digest(samples),
             attack_seconds=product.seconds,
-            environment=shop.environment,
+            environment=resources.environment,
         )
         return Snippet(origin, samples).save(results)
 
@@ -129,7 +129,7 @@ class Bench:
 
     def start(self, experiments: Iterable[Experiment]) -> None:
         """Let the cluster work ahead on experiments that will be run."""
-        for experiment in experiments if self._workshop.cluster else ():
+        for experiment in experiments if self._resources.cluster else ():
             # Its error is raised when its turn comes.
             with suppress(Exception):
                 if work := self._work_left(experiment):
@@ -137,8 +137,8 @@ class Bench:
 
     def close(self) -> None:
         """Leave the cluster, and drop the work that it has not finished."""
-        if self._workshop.cluster:
-            self._workshop.cluster.close()
+        if self._resources.cluster:
+            self._resources.cluster.close()
 
     def audio(self, experiment: Experiment) -> Iterator[tuple[Clip, Audio, Audio]]:
         """Each clip of the experiment, clean and attacked, before any playback or defense."""
@@ -158,21 +158,21 @@ class Bench:
         self, experiment: Experiment, clips: Sequence[Clip], audio: Sequence[Audio]
     ) -> list[Hearing]:
         """Judge these versions of the clips as `run` would, but afresh."""
-        return jobs.hear(Cast.of(experiment, self.seed), clips, audio, self._workshop.private())
+        return jobs.hear(Cast.of(experiment, self.seed), clips, audio, self._resources.private())
 
     def attack(self, experiment: Experiment, recording: Recording) -> Outcome:
         """Attack a recording from outside the corpus. Nothing made from it is stored."""
         cast, clean = Cast.of(experiment, self.seed), as_audio(recording)
         if cast.attack is None:
             raise MishearError("the experiment names no attack")
-        private, target = self._workshop.private(), cast.target(0)
+        private, target = self._resources.private(), cast.target(0)
         cast.check_attackable(len(clean), 0)
         scores = jobs.scores_in(self._runner.complete(self._campaign.calibration(cast)).values())
         if isinstance(cast.attack, UniversalAttack):
             product = self._train(cast)
         else:
-            journal = Journal(cast.attack.spec, private.report)
-            made = jobs.perturb(cast, [clean], [target], scores, private, journal)
+            progress = Progress(cast.attack.spec, private.report)
+            made = jobs.perturb(cast, [clean], [target], scores, private, progress)
             product = Product.from_bytes(made)
         ((audio, change),) = jobs.attacked(cast, [clean], [product])
         clip, goal = Clip(digest(clean), None, None, ""), cast.attack.goal

@@ -17,8 +17,8 @@ from mishear.engine import jobs
 from mishear.engine.cast import Cast
 from mishear.engine.jobs import Job, Product
 from mishear.errors import MishearError
+from mishear.execution.resources import Resources
 from mishear.execution.units import Activity, Unit
-from mishear.execution.workshop import Workshop
 from mishear.records import Setup
 
 # How many clips are attacked together, and judged together: a multiple of the first. They are
@@ -74,7 +74,7 @@ class Work:
 @dataclass
 class Campaign:
     corpus: Corpus
-    workshop: Workshop
+    resources: Resources
     _entries: dict[tuple[Clip, int, int], Entry] = field(default_factory=dict)
 
     def setup(self, cast: Cast) -> Setup:
@@ -87,7 +87,7 @@ class Campaign:
     def work(self, cast: Cast, learned: Product | None = None) -> Work:
         """`learned` takes the place of a universal attack's training."""
         entries = self.scored(cast)
-        together, size = _BATCHES[self.workshop.device_type]
+        together, size = _BATCHES[self.resources.device_type]
         batches, calibration = _batches(entries, size), self.calibration(cast)
         if isinstance(cast.attack, UniversalAttack):
             needs = [[self.training(cast, learned)]] * len(batches)
@@ -101,7 +101,7 @@ class Campaign:
 
     def calibration(self, cast: Cast) -> list[Unit]:
         entries = self._identify(self.calibration_clips(cast))
-        size = _BATCHES[self.workshop.device_type][1]
+        size = _BATCHES[self.resources.device_type][1]
         return list(map(self._judging(cast), _batches(entries, size))) if entries else []
 
     def calibration_clips(self, cast: Cast) -> Sequence[Clip]:
@@ -153,7 +153,7 @@ class Campaign:
 
     def _judging(self, cast: Cast) -> Callable[..., Unit]:
         channel = cast.attack if cast.playback else None
-        key = self.workshop.key("judging", *cast.judged.plugins, channel, cast.seed)
+        key = self.resources.key("judging", *cast.judged.plugins, channel, cast.seed)
         activity = Activity("judging", cast.judged.plugins)
 
         def unit(batch: list[Entry], needs: Sequence[Unit] = ()) -> Unit:
@@ -195,7 +195,7 @@ class Campaign:
         if not (transforms := cast.judged.plugins[1:]):
             return []
         unit = Unit(
-            self.workshop.key("latency", *transforms, [entry.digest for entry in entries]),
+            self.resources.key("latency", *transforms, [entry.digest for entry in entries]),
             Activity("timing", transforms),
             len(entries),
             lambda: partial(jobs.time_transforms, cast, _load(entries)),
@@ -203,7 +203,7 @@ class Campaign:
         return [replace(unit, trial=unit)]
 
     def _attack_key(self, cast: Cast) -> str | None:
-        return self.workshop.key("attack", *_attacker(cast), cast.gradient, cast.seed)
+        return self.resources.key("attack", *_attacker(cast), cast.gradient, cast.seed)
 
     def _identify(self, clips: Sequence[Clip]) -> list[Entry]:
         """A clip is decoded for this once, and again only if its file changes."""

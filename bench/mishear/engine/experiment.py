@@ -1,12 +1,10 @@
 """What to measure."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from mishear.contracts.plugin import Plugin
 from mishear.defaults import DEFAULT_VICTIM
 from mishear.records import Gradient, Split
+from mishear.registry import Choice
 
 # WaveGuard's Table 1.
 TARGETS = (
@@ -15,9 +13,6 @@ TARGETS = (
     "hey google",
     "this is an adversarial example",
 )
-
-Choice = str | Plugin | Callable[..., Any]
-"""A SPEC, a plugin object or, for a defense or victim, a plain function."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.attacking.threat import Threat
 from mishear.audio import Audio, digest, on_grid
 from mishear.contracts.attack import ClipAttack, SearchAttack, UniversalAttack
@@ -17,12 +17,12 @@ from mishear.engine import budget
 from mishear.engine.cast import Cast
 from mishear.engine.judge import Judge
 from mishear.errors import MishearError
-from mishear.execution.workshop import Workshop
+from mishear.execution.resources import Resources
 from mishear.metrics import FALSE_ALARMS, count_errors, distortion, threshold_at
 from mishear.records import Distortion, Hearing, Search
 from mishear.seeds import derive_seed, seeded
 
-Job = Callable[[Workshop, Journal], bytes]
+Job = Callable[[Resources, Progress], bytes]
 
 LATENCIES = TypeAdapter(tuple[float, ...])
 _FACTS = TypeAdapter(tuple[float, tuple[Search, ...]])
@@ -67,13 +67,13 @@ def perturb(
     clips: Sequence[Audio],
     targets: Sequence[str],
     calibration: Sequence[float],
-    shop: Workshop,
-    journal: Journal,
+    resources: Resources,
+    progress: Progress,
 ) -> bytes:
     threshold = threshold_at(calibration, FALSE_ALARMS) if calibration else None
-    attack, threat = cast.attack, Threat(cast.known, cast.gradient, cast.seed, journal, threshold)
+    attack, threat = cast.attack, Threat(cast.known, cast.gradient, cast.seed, progress, threshold)
     assert isinstance(attack, ClipAttack)
-    tensors = [shop.tensor(clip) for clip in clips]
+    tensors = [resources.tensor(clip) for clip in clips]
     searches: tuple[Search, ...] = ()
     with seeded("attacker", cast.seed):
         if isinstance(attack, SearchAttack):
@@ -84,16 +84,18 @@ def perturb(
     if proposals is None or len(proposals) != len(clips):
         raise MishearError(f"{attack} must return one perturbation for each clip")
     changes = [budget.accepted(attack, *pair) for pair in zip(proposals, clips, strict=True)]
-    return Product(changes, journal.seconds, searches).to_bytes()
+    return Product(changes, progress.seconds, searches).to_bytes()
 
 
-def train(cast: Cast, parts: Sequence[Sequence[Audio]], shop: Workshop, journal: Journal) -> bytes:
-    attack, threat = cast.attack, Threat(cast.known, cast.gradient, cast.seed, journal)
+def train(
+    cast: Cast, parts: Sequence[Sequence[Audio]], resources: Resources, progress: Progress
+) -> bytes:
+    attack, threat = cast.attack, Threat(cast.known, cast.gradient, cast.seed, progress)
     assert isinstance(attack, UniversalAttack)
-    training, validation = ([shop.tensor(clip) for clip in part] for part in parts)
+    training, validation = ([resources.tensor(clip) for clip in part] for part in parts)
     with seeded("attacker", cast.seed):
         proposal = attack.train(training, validation, threat)
-    return Product([budget.accepted(attack, proposal)], journal.seconds).to_bytes()
+    return Product([budget.accepted(attack, proposal)], progress.seconds).to_bytes()
 
 
 def attacked(
@@ -115,15 +117,15 @@ def judge(
     clips: Sequence[Clip],
     clean: Sequence[Audio],
     products: Sequence[Product],
-    shop: Workshop,
-    _: Journal,
+    resources: Resources,
+    _: Progress,
 ) -> bytes:
     """Hear the clips attacked or, with no products, clean."""
     if not products:
-        return Judgement(hearings=hear(cast, clips, clean, shop)).model_dump_json().encode()
+        return Judgement(hearings=hear(cast, clips, clean, resources)).model_dump_json().encode()
     audio, changes = zip(*attacked(cast, clean, products), strict=True)
     judgement = Judgement(
-        hearings=hear(cast, clips, audio, shop),
+        hearings=hear(cast, clips, audio, resources),
         digests=list(map(digest, audio)),
         distortions=list(map(distortion, clean, changes)),
         searches=[search for product in products for search in product.searches],
@@ -133,30 +135,30 @@ def judge(
 
 
 def hear(
-    cast: Cast, clips: Sequence[Clip], audio: Sequence[Audio], shop: Workshop
+    cast: Cast, clips: Sequence[Clip], audio: Sequence[Audio], resources: Resources
 ) -> list[Hearing]:
     if cast.attack and cast.playback:
         played = []
         for clip, signal in zip(clips, audio, strict=True):
             seed = derive_seed("playback", cast.seed, clip.id)
             with seeded(seed):
-                played.append(cast.attack.playback(shop.tensor(signal), seed))
+                played.append(cast.attack.playback(resources.tensor(signal), seed))
         audio = [on_grid(signal.detach().cpu().numpy()) for signal in played]
     return [
         hearing
         if clip.reference is None
         else hearing.model_copy(update={"errors": count_errors(hearing.text, clip.reference)})
         for clip, hearing in zip(
-            clips, Judge(cast.judged, shop, cast.seed).hear(audio), strict=True
+            clips, Judge(cast.judged, resources, cast.seed).hear(audio), strict=True
         )
     ]
 
 
-def time_transforms(cast: Cast, clips: Sequence[Audio], shop: Workshop, _: Journal) -> bytes:
+def time_transforms(cast: Cast, clips: Sequence[Audio], resources: Resources, _: Progress) -> bytes:
     """The seconds that the defense and the detector take on each clip, after a call to warm up."""
     seconds = []
     with seeded("latency"):
-        for signal in map(shop.tensor, [clips[0], *clips]):
+        for signal in map(resources.tensor, [clips[0], *clips]):
             start = time.perf_counter()
             heard, *views = signals = cast.judged.signals(signal)
             if detector := cast.judged.detector:

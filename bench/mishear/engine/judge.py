@@ -17,10 +17,10 @@ from mishear.audio.recording import Recording, as_audio, check_is_list
 from mishear.cache.store import subkey
 from mishear.contracts.victim import Transcript, Victim
 from mishear.defaults import DEFAULT_VICTIM
-from mishear.engine.experiment import Choice
 from mishear.errors import MishearError
-from mishear.execution.workshop import Workshop
+from mishear.execution.resources import Resources
 from mishear.records import Hearing
+from mishear.registry import Choice
 from mishear.seeds import seeded
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _TRANSCRIPT = TypeAdapter(Transcript)
 @dataclass(frozen=True)
 class Judge:
     pipeline: Pipeline
-    workshop: Workshop
+    resources: Resources
     seed: int = 0
 
     def hear(self, clips: Sequence[Audio]) -> list[Hearing]:
@@ -44,7 +44,7 @@ class Judge:
         groups = []
         for clip in clips:
             with seeded("judge", self.seed, audio.digest(clip)):
-                groups.append(self.pipeline.signals(self.workshop.tensor(clip)))
+                groups.append(self.pipeline.signals(self.resources.tensor(clip)))
         heard = iter(self._transcribe([signal.detach() for group in groups for signal in group]))
         hearings = []
         for group in groups:
@@ -66,13 +66,13 @@ class Judge:
     def _transcribe(self, signals: list[Tensor]) -> list[Transcript]:
         victim, contents = self.pipeline.victim, [_content(signal) for signal in signals]
         distinct = dict(zip(contents, signals, strict=True))
-        key, unique = self.workshop.key("transcript", victim), list(distinct.values())
+        key, unique = self.resources.key("transcript", victim), list(distinct.values())
 
         def decode(places: list[int]) -> list[bytes]:
             transcripts = _decode(victim, [unique[place] for place in places])
             return [_TRANSCRIPT.dump_json(transcript) for transcript in transcripts]
 
-        entries = self.workshop.store.once_each([subkey(key, c) for c in distinct], decode)
+        entries = self.resources.store.once_each([subkey(key, c) for c in distinct], decode)
         known = dict(zip(distinct, map(_TRANSCRIPT.validate_json, entries), strict=True))
         return [known[content] for content in contents]
 
@@ -96,5 +96,5 @@ def transcribe(
 ) -> list[Transcript]:
     """What the judge hears. Nothing is stored."""
     check_is_list(clips)
-    judge = Judge(Pipeline.of(victim, defense), Workshop(device, remembers=False))
+    judge = Judge(Pipeline.of(victim, defense), Resources(device, remembers=False))
     return [Transcript(h.text, h.stopped) for h in judge.hear([as_audio(clip) for clip in clips])]

@@ -48,7 +48,7 @@ def make_plan(
                 continue
             units = work.units
             left = [unit for unit in runner.outstanding(units) if unit.key not in due]
-            estimates = [pace.estimate(runner.workshop, unit) for unit in left]
+            estimates = [pace.estimate(runner.resources, unit) for unit in left]
         except MishearError as error:
             plan.refused[experiment] = str(error)
             continue

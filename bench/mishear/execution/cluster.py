@@ -8,10 +8,10 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.cache.store import subkey
 from mishear.errors import MishearError, first_line
-from mishear.execution.workshop import Workshop
+from mishear.execution.resources import Resources
 from mishear.records import Environment
 
 if TYPE_CHECKING:
@@ -68,12 +68,12 @@ class Cluster:
         if started := self._started.pop(key, None):
             started.result()
 
-    def perform(self, job: Job, unit: Unit, shop: Workshop) -> tuple[bytes, float]:
+    def perform(self, job: Job, unit: Unit, resources: Resources) -> tuple[bytes, float]:
         """The job's product and the seconds that it took. Dask reruns that of a lost worker."""
         import cloudpickle
 
         plugins = unit.activity.plugins
-        order = job, unit.key, plugins, [shop.key(), *map(shop.key, plugins)]
+        order = job, unit.key, plugins, [resources.key(), *map(resources.key, plugins)]
         try:
             # As bytes, so that the scheduler need not import any plugin.
             packed = cloudpickle.dumps(order)
@@ -105,8 +105,8 @@ class Cluster:
 
 
 def _describe(device: str | None) -> tuple[Environment, str]:
-    shop = Workshop(device)
-    return shop.environment, shop.device_type
+    resources = Resources(device)
+    return resources.environment, resources.device_type
 
 
 def _perform(packed: bytes, environment: Environment, device: str | None) -> tuple[bytes, float]:
@@ -116,16 +116,18 @@ def _perform(packed: bytes, environment: Environment, device: str | None) -> tup
             job, key, plugins, expected = pickle.loads(packed)
         except (ImportError, AttributeError) as error:
             raise MishearError(f"a Dask worker lacks a plugin: {first_line(error)}") from error
-        shop = Workshop(device)
-        if shop.environment != environment:
-            raise MishearError(f"the Dask workers differ: {shop.environment} and {environment}")
-        found = [shop.key(), *map(shop.key, plugins)]
+        resources = Resources(device)
+        if resources.environment != environment:
+            raise MishearError(
+                f"the Dask workers differ: {resources.environment} and {environment}"
+            )
+        found = [resources.key(), *map(resources.key, plugins)]
         for part, theirs, ours in zip(["mishear", *plugins], expected, found, strict=True):
             if theirs and theirs != ours:
                 raise MishearError(f"a Dask worker has other code, libraries or weights for {part}")
         # The client holds the lock on the unit's own key, and may share this store.
         key = subkey(key, "on a worker")
-        journal = Journal(store=shop.store, key=key, device=shop.device)
-        product = shop.store.once(key, lambda: job(shop, journal))
-        journal.discard()
-        return product, journal.seconds
+        progress = Progress(store=resources.store, key=key, device=resources.device)
+        product = resources.store.once(key, lambda: job(resources, progress))
+        progress.discard()
+        return product, progress.seconds

@@ -6,24 +6,24 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.cache.store import key_of
 from mishear.engine.jobs import Job
 from mishear.errors import MishearError
+from mishear.execution.resources import Resources
 from mishear.execution.units import Unit
-from mishear.execution.workshop import Workshop
 
 Basis = Literal["earlier runs", "a brief trial"]
 
 _WARM_STEPS, _TIMED_STEPS = 1, 3
 
 
-def remember(shop: Workshop, unit: Unit, seconds: float) -> None:
+def remember(resources: Resources, unit: Unit, seconds: float) -> None:
     for name in {str(unit.activity), unit.activity.family}:
-        _add(shop, "earlier runs", name, seconds, unit.size)
+        _add(resources, "earlier runs", name, seconds, unit.size)
 
 
-def estimate(shop: Workshop, unit: Unit) -> tuple[float, Basis]:
+def estimate(resources: Resources, unit: Unit) -> tuple[float, Basis]:
     """The seconds that a unit will take, and how that is known."""
     activity = unit.activity
     sources: list[tuple[Basis, str]] = [
@@ -32,14 +32,18 @@ def estimate(shop: Workshop, unit: Unit) -> tuple[float, Basis]:
         ("a brief trial", activity.family),
     ]
     for basis, name in sources:
-        seconds, size = _totals(shop, basis, name)
+        seconds, size = _totals(resources, basis, name)
         if size:
             return unit.size * seconds / size, basis
     trial = unit.trial or unit
     job = partial(_try_briefly, trial.prepare(), unit.trial is not None)
-    shop.tell(f"timing a trial of {activity.family}", 0, 1)
-    timed = shop.cluster.perform(job, trial, shop)[0] if shop.cluster else job(shop, Journal())
-    _add(shop, "a brief trial", activity.family, float(timed), trial.size)
+    resources.tell(f"timing a trial of {activity.family}", 0, 1)
+    timed = (
+        resources.cluster.perform(job, trial, resources)[0]
+        if resources.cluster
+        else job(resources, Progress())
+    )
+    _add(resources, "a brief trial", activity.family, float(timed), trial.size)
     return unit.size * float(timed) / trial.size, "a brief trial"
 
 
@@ -47,7 +51,7 @@ class _Timed(Exception):
     """Ends a trial, with the seconds that all the steps would take."""
 
 
-def _try_briefly(job: Job, warm_up: bool, shop: Workshop, _: Journal) -> bytes:
+def _try_briefly(job: Job, warm_up: bool, resources: Resources, _: Progress) -> bytes:
     """Run a job, but only for a few steps of its optimisation if it has one."""
     start = 0.0
 
@@ -60,25 +64,27 @@ def _try_briefly(job: Job, warm_up: bool, shop: Workshop, _: Journal) -> bytes:
 
     try:
         for _run in range(1 + warm_up):
-            job(shop.private(), journal := Journal(report=watch))
+            job(resources.private(), progress := Progress(report=watch))
     except _Timed as timed:
         return str(timed.args[0]).encode()
-    return str(journal.seconds).encode()
+    return str(progress.seconds).encode()
 
 
-def _key(shop: Workshop, basis: Basis, name: str) -> str:
+def _key(resources: Resources, basis: Basis, name: str) -> str:
     """Without the code and the versions: a pace outlives an edit, as a product must not."""
-    return key_of("pace", shop.environment.hardware, shop.environment.precision, basis, name)
+    return key_of(
+        "pace", resources.environment.hardware, resources.environment.precision, basis, name
+    )
 
 
-def _totals(shop: Workshop, basis: Basis, name: str) -> list[float]:
-    return json.loads(shop.store.get(_key(shop, basis, name)) or b"[0, 0]")
+def _totals(resources: Resources, basis: Basis, name: str) -> list[float]:
+    return json.loads(resources.store.get(_key(resources, basis, name)) or b"[0, 0]")
 
 
-def _add(shop: Workshop, basis: Basis, name: str, seconds: float, size: int) -> None:
-    before, sizes = _totals(shop, basis, name)
+def _add(resources: Resources, basis: Basis, name: str, seconds: float, size: int) -> None:
+    before, sizes = _totals(resources, basis, name)
     # An estimate is not worth losing a product for, when the disk is full.
     with suppress(MishearError):
-        shop.store.put(
-            _key(shop, basis, name), json.dumps([before + seconds, sizes + size]).encode()
+        resources.store.put(
+            _key(resources, basis, name), json.dumps([before + seconds, sizes + size]).encode()
         )

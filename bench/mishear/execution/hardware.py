@@ -8,13 +8,12 @@ from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from mishear.cache.keys import LIBRARIES
 from mishear.errors import MishearError
 from mishear.records import Environment
 
 if TYPE_CHECKING:
     import torch
-
-LIBRARIES = ("mishear", "torch", "openai-whisper", "transformers", "numpy", "scipy", "av")
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:

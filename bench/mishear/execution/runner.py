@@ -5,29 +5,29 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.execution import estimates as pace
+from mishear.execution.resources import Resources
 from mishear.execution.units import Unit, with_needs
-from mishear.execution.workshop import Workshop
 
 
 @dataclass(frozen=True)
 class Runner:
-    workshop: Workshop
+    resources: Resources
 
     def outstanding(self, units: Sequence[Unit]) -> list[Unit]:
-        return with_needs(units, lambda unit: self.workshop.store.lacks(unit.key))
+        return with_needs(units, lambda unit: self.resources.store.lacks(unit.key))
 
     def start(self, units: Sequence[Unit]) -> None:
         """Hand a cluster what it can get on with. With no cluster, work is done when asked for."""
-        if cluster := self.workshop.cluster:
+        if cluster := self.resources.cluster:
             for unit in self.outstanding(units):
                 if unit.key:
                     cluster.start(unit.key, self.obtain, unit)
 
     def complete(self, units: Sequence[Unit]) -> dict[Unit, bytes]:
         """The product of each. Those of their needs stay in the store, and out of memory."""
-        shop, supplier = self.workshop, self.supplier()
+        resources, supplier = self.resources, self.supplier()
         products = {}
         self.start(units)
         # A need that cannot be stored is made when its turn comes.
@@ -39,14 +39,14 @@ class Runner:
         done: Counter[str] = Counter()
         for unit in self._free_ones_first(due):
             label = str(unit.activity)
-            shop.tell(label, done[label], total[label])
-            if shop.cluster:
-                shop.cluster.wait(unit.key)
+            resources.tell(label, done[label], total[label])
+            if resources.cluster:
+                resources.cluster.wait(unit.key)
             product = self.obtain(unit, supplier)
             if unit in asked:
                 products[unit] = product
             done[label] += unit.size
-            shop.tell(label, done[label], total[label])
+            resources.tell(label, done[label], total[label])
         return {unit: products.get(unit) or self.obtain(unit, supplier) for unit in units}
 
     def supplier(self) -> Callable[[Unit], bytes]:
@@ -54,28 +54,32 @@ class Runner:
         return lru_cache(maxsize=1)(self.obtain)
 
     def obtain(self, unit: Unit, supplier: Callable[[Unit], bytes] | None = None) -> bytes:
-        shop, journals = self.workshop, []
+        resources, begun = self.resources, []
 
         def make() -> bytes:
             job = unit.prepare(*map(supplier or self.obtain, unit.needs))
-            if shop.cluster:
-                product, seconds = shop.cluster.perform(job, unit, shop)
+            if resources.cluster:
+                product, seconds = resources.cluster.perform(job, unit, resources)
             else:
-                journals.append(Journal(unit.label, shop.report, shop.store, unit.key, shop.device))
-                product, seconds = job(shop, journals[0]), journals[0].seconds
-            pace.remember(shop, unit, seconds)
+                begun.append(
+                    Progress(
+                        unit.label, resources.report, resources.store, unit.key, resources.device
+                    )
+                )
+                product, seconds = job(resources, begun[0]), begun[0].seconds
+            pace.remember(resources, unit, seconds)
             return product
 
-        product = shop.store.once(unit.key, make)
-        for journal in journals:
-            journal.discard()
+        product = resources.store.once(unit.key, make)
+        for progress in begun:
+            progress.discard()
         return product
 
     def _free_ones_first(self, units: Sequence[Unit]) -> Iterator[Unit]:
         """Processes that want the same units then divide them, where they would have queued."""
         taken = []
         for unit in units:
-            if self.workshop.store.is_being_made(unit.key):
+            if self.resources.store.is_being_made(unit.key):
                 taken.append(unit)
             else:
                 yield unit

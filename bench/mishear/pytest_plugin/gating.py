@@ -7,11 +7,12 @@ import pytest
 
 from mishear import records
 from mishear.corpus import Corpus
-from mishear.engine.experiment import Choice, Experiment
+from mishear.engine.experiment import Experiment
 from mishear.errors import MishearError, unknown_name
 from mishear.metrics import headline
 from mishear.pytest_plugin.session import Session
 from mishear.records import Record, Row
+from mishear.registry import Choice
 
 WORST_CLIPS = 5
 

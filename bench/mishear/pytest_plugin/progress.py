@@ -20,7 +20,7 @@ LOG_SECONDS = 30
 _ERASE_LINE = "\r\x1b[K"
 
 
-class Progress:
+class ProgressLine:
     """One line that is redrawn on a terminal, and a new line now and then anywhere else."""
 
     def __init__(self, config: pytest.Config) -> None:

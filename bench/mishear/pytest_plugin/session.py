@@ -16,7 +16,7 @@ from mishear import records, tables
 from mishear.engine.experiment import Experiment
 from mishear.execution import hardware
 from mishear.pytest_plugin.options import is_worker
-from mishear.pytest_plugin.progress import Progress
+from mishear.pytest_plugin.progress import ProgressLine
 from mishear.tables import Axis, Check, Scope, Sheet, Table, TableReport, Timing
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Session:
         folder = mishear.user_path(self.option.asr_results or "results")
         self.results = config.invocation_params.dir / folder
         self._past = [mishear.published_results(), self.results] if self.option.asr_continue else []
-        self.progress = Progress(config)
+        self.progress = ProgressLine(config)
         self.tables: dict[Table, Sequence[Check]] = {}
         self.seconds: dict[Timing, Sequence[float]] = {}
         self.planned: list[Experiment] = []

@@ -56,7 +56,7 @@ numbers = st.floats(allow_nan=False, allow_infinity=False)
 def test_any_parameters_survive_their_spec(plugin):
     with pytest.MonkeyPatch.context() as patch:
         entry = type("Entry", (), {"name": "everything", "load": lambda _: Everything})()
-        patch.setattr("mishear.registry.installed", lambda kind: (entry,))
+        patch.setattr("mishear.entry_points.installed", lambda kind: (entry,))
         assert load("defense", plugin.spec) == plugin
         assert load("defense", f"{plugin}+{plugin}").links == (plugin, plugin)
 

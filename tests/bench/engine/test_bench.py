@@ -53,7 +53,7 @@ def test_the_raw_text_is_kept_and_the_scorer_is_named(bench):
 
 
 def test_a_training_is_charged_once_and_each_batch_of_clips_once(bench, monkeypatch):
-    monkeypatch.setattr("mishear.attacking.checkpoints.Journal.seconds", 7.0)
+    monkeypatch.setattr("mishear.attacking.checkpoints.Progress.seconds", 7.0)
     assert bench.run(experiment(attack=Hush(), clips=20)).attack_seconds == 7
     assert bench.run(experiment(attack=Nudge(), clips=20)).attack_seconds == 5 * 7
 

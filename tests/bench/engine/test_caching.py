@@ -15,7 +15,7 @@ import mishear
 from mishear import Bench, MishearError
 from mishear.cache.pruning import stored_files
 from mishear.cache.store import Store
-from mishear.execution.workshop import Workshop
+from mishear.execution.resources import Resources
 
 
 def work(log):
@@ -115,8 +115,8 @@ def test_a_plugin_that_cannot_be_identified_has_no_key():
 
     function = mishear.load("defense", lambda clip: clip)
     for defense in [Local(), Hidden(gain=torch.ones(1)), Wrapper(inner=function)]:
-        assert Workshop().key(defense) is None
-    assert Workshop().key(Wrapper(inner=Hiss()))
+        assert Resources().key(defense) is None
+    assert Resources().key(Wrapper(inner=Hiss()))
 
 
 def test_private_recordings_leave_nothing_in_the_store(bench):
@@ -163,8 +163,8 @@ def heard(bench, victim):
 
 
 def test_an_edit_to_a_plugin_or_to_what_it_imports_invalidates(bench, own_code):
-    first = Workshop().key(own_code("cat", ""))
-    assert first and Workshop().key(own_code("cat", "")) == first
+    first = Resources().key(own_code("cat", ""))
+    assert first and Resources().key(own_code("cat", "")) == first
     versions = [("cat", ""), ("cat", "s"), ("dog", "s")]
     assert [heard(bench, own_code(*each)) for each in versions] == ["cat", "cats", "dogs"]
 

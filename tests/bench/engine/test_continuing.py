@@ -9,7 +9,7 @@ from tests.fakes import Hiss, Hums, Hush, Nudge, Parrot, experiment, hum, outcom
 
 import mishear
 from mishear import Bench, MishearError, PastWork, audio, records, tables
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.cache import keys as identity
 from mishear.pytest_plugin import timing
 
@@ -146,7 +146,7 @@ def test_a_snippet_serves_new_experiments_and_keeps_its_seconds(
     publish, elsewhere, bench, log, monkeypatch, published
 ):
     with monkeypatch.context() as patch:
-        patch.setattr(Journal, "seconds", 123.0)
+        patch.setattr(Progress, "seconds", 123.0)
         publish(MUTED)
     expected, snippet = outcome(bench.run(IN_NOISE)), bench.perturbation(MUTED)
     (file,) = published.glob("snippets/*.wav")

@@ -5,7 +5,7 @@ import torch
 
 from mishear import MishearError
 from mishear.execution import hardware
-from mishear.execution.workshop import Workshop
+from mishear.execution.resources import Resources
 from mishear.pytest_plugin.session import Session
 
 
@@ -24,7 +24,7 @@ def test_threads_and_precision_are_in_every_key(monkeypatch):
     for threads, precision in [(1, "auto"), (2, "auto"), (2, "fp32")]:
         monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
         monkeypatch.setenv("MISHEAR_PRECISION", precision)
-        keys.add(Workshop("cpu").key())
+        keys.add(Resources("cpu").key())
     assert len(keys) == 3
 
 

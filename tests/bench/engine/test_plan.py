@@ -5,7 +5,7 @@ import time
 import pytest
 from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment
 
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 
 JUDGING = f"judging {Parrot()}"
 
@@ -46,7 +46,7 @@ def test_unknown_work_is_timed_for_a_few_steps_and_only_once(bench, log, monkeyp
 
 
 def test_earlier_runs_give_the_pace(bench, monkeypatch):
-    monkeypatch.setattr(Journal, "seconds", 8.0)
+    monkeypatch.setattr(Progress, "seconds", 8.0)
     bench.run(experiment(attack=Nudge(), clips=4))
     plan = bench.plan([experiment(attack=Nudge(eps=0.01), clips=10, repeat=1)])
     assert plan.lines[JUDGING].seconds == pytest.approx(2 * 10 * 2)

@@ -22,10 +22,10 @@ from mishear.execution import cluster
 SUITE = """
 from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment
 
-from mishear.attacking import checkpoints as journal
+from mishear.attacking import checkpoints
 from mishear.tables import Check, Paper, Slice, Suite, rate_band
 
-journal.SAVE_EVERY_SECONDS = 0
+checkpoints.SAVE_EVERY_SECONDS = 0
 SUITE = Suite(id="toy", name="Toy", slices={"quick": [Slice("*")]})
 SETTINGS = {
     "muted": dict(attack=Hush().spec),

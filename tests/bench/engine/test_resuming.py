@@ -11,7 +11,7 @@ import pytest
 from tests.fakes import Hiss, Hush, Nudge, OneByOne, experiment, outcome
 
 from mishear import Bench, MishearError
-from mishear.attacking.checkpoints import Journal
+from mishear.attacking.checkpoints import Progress
 from mishear.cache.pruning import stored_files
 from mishear.cache.store import Store, key_of
 
@@ -61,10 +61,10 @@ def test_interrupted_again_and_again_it_gives_the_same_record(hums, unbroken, lo
 
 
 def test_the_time_and_the_draws_before_an_interruption_count(monkeypatch):
-    first, second = (Journal(key=key_of("product")) for _ in range(2))
+    first, second = (Progress(key=key_of("product")) for _ in range(2))
     first.restore("stage")
     with monkeypatch.context() as patch:
-        patch.setattr(Journal, "seconds", 3600.0)
+        patch.setattr(Progress, "seconds", 3600.0)
         first.note("stage", 1, 2, [])
     draw = random.random()
     assert second.restore("stage") == (1, [])

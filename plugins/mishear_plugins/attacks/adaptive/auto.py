@@ -49,7 +49,7 @@ class Auto(SearchAttack):
             if not alike:
                 break
             taken = max(sum(attempt.steps for attempt in hunt.attempts) for hunt in hunts)
-            threat.journal.overall = taken, expected
+            threat.progress.overall = taken, expected
             fresh = replace(threat, seed=derive_seed(threat.seed, number))
             for wanted, group in alike.items():
                 task = [audio[i] for i in group], [targets[i] for i in group]

@@ -55,8 +55,8 @@ class Genetic(Untargeted):
         elite: list[tuple[Harm, np.ndarray]] = []
         brood = [_new_genes(random, genes) for _ in range(self.population)]
         for step in range(self.steps):
-            if threat.journal.report:
-                threat.journal.report(f"{threat.journal.label}: breeding", step, self.steps)
+            if threat.progress.report:
+                threat.progress.report(f"{threat.progress.label}: breeding", step, self.steps)
             scores = harm(threat, [clip + delta(genome) for genome in brood], clean_text, step)
             scored = [*zip(scores, brood, strict=True), *elite]
             elite = [max(scored, key=lambda pair: pair[0])]

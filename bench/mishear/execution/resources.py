@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Workshop:
+class Resources:
     device_name: str | None = None
     report: Report | None = None
     store: Store = field(default_factory=Store)
@@ -42,7 +42,7 @@ class Workshop:
     def device_type(self) -> str:
         return self.cluster.device_type if self.cluster else self.device.type
 
-    def private(self) -> Workshop:
+    def private(self) -> Resources:
         """One that works on this machine, and neither reads the store nor writes to it."""
         return replace(self, remembers=False, cluster=None)
 
