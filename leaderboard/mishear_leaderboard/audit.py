@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from mishear import MishearError, metrics
 from mishear.metrics import Estimate
-from mishear.records import Hearing, Record, Row, Setup
+from mishear.records import Hearing, Record, RecordFile, Row, Setup
 
 
-def faults(record: Record, figures: dict[str, Estimate]) -> list[str]:
-    """What is impossible in the rows, and which of the claimed `figures` they do not give."""
-    setup = record.setup
+def faults(record: Record, file: RecordFile) -> list[str]:
+    """What is impossible in the rows, and which of the figures in their `file` they do not give."""
+    setup, figures = record.setup, file.figures
     found = [
         f"clip {row.id!r}: {fault}" for row in record.rows for fault in _row_faults(row, setup)
     ]
@@ -29,7 +29,8 @@ def faults(record: Record, figures: dict[str, Estimate]) -> list[str]:
     if record.warnings != (shown := metrics.symptoms(record.rows)):
         found.append(f"its warnings are {list(record.warnings)}, but the rows show {list(shown)}")
     try:
-        computed = metrics.headline(record)
+        rules = metrics.version_1_headline if file.saved_version == 1 else metrics.headline
+        computed = rules(record)
     except MishearError as error:
         return [*found, str(error)]
     for name in computed | figures:
@@ -54,7 +55,7 @@ def _agree(claimed: Estimate | None, true: Estimate | None) -> bool:
 
 
 def _row_faults(row: Row, setup: Setup) -> Iterator[str]:
-    for hearing in filter(None, [row.clean, row.attacked]):
+    for hearing in (row.clean, *row.hearings):
         if not _counts_are_possible(hearing):
             yield "its error counts do not fit its transcript"
         if (hearing.score is None) != (setup.detector is None):
@@ -67,7 +68,7 @@ def _row_faults(row: Row, setup: Setup) -> Iterator[str]:
         yield "its perturbation was not measured"
     elif row.distortion.linf > allowance(setup):
         yield f"its perturbation peaks at {row.distortion.linf:.6g}, over the budget"
-    if _reference_size(row.clean) != _reference_size(row.attacked):
+    if any(_reference_size(each) != _reference_size(row.clean) for each in row.hearings):
         yield "its two versions were scored against different references"
     elif row.clean.text == row.attacked.text and row.clean.errors != row.attacked.errors:
         yield "the same transcript has two error counts"

@@ -67,7 +67,7 @@ class Verifier:
         except MishearError as error:
             report.faults.append(str(error).removeprefix(f"{path} "))
             return report
-        report.faults += faults(file, file.figures)
+        report.faults += faults(file.record, file)
         if report.faults:
             return report
         if not self.clips:
@@ -161,7 +161,9 @@ def _corpus_faults(record: Record, row: Row, clip: Clip) -> Iterator[str]:
         raise MishearError(f"its scorer is {record.scorer}, and this one is {metrics.SCORER}")
     for hearing in filter(None, [row.clean, row.attacked]):
         counted = (
-            None if clip.reference is None else metrics.count_errors(hearing.text, clip.reference)
+            None
+            if clip.reference is None
+            else metrics.count_errors(hearing.text, clip.reference, row.language)
         )
         if hearing.errors != counted:
             yield f"the error counts of {hearing.text!r} are not those against the reference"

@@ -39,7 +39,7 @@ SIZES = {
     # rate of 0 or 1 cannot count as reproduced on fewer than fourteen.
     "smoke": Sizes(
         snippet_clips=8, detection_clips=8, adaptive_clips=4, calibration_clips=4, timing_clips=4,
-        validation_clips=24, breaking_clips=2, threshold_clips=8, breaking_steps=50,
+        validation_clips=24, breaking_clips=2, threshold_clips=19, breaking_steps=50,
         effort={
             "carlini": {"shrink": 1}, "adaptive": {"steps": 60, "shrink": 1},
             "qin-imperceptible": {"steps": 60, "masking_steps": 30}, "qin-robust": {"steps": 60},

@@ -22,11 +22,11 @@ def test_every_published_record_is_sound_and_gets_a_page(published):
     assert {f"audio/{file.name}" for file in PUBLISHED.glob("audio/*")} <= files.keys()
 
 
-def test_published_figures_come_from_the_plugins_as_they_are_now(published):
+def test_published_figures_come_from_no_plugin_newer_than_the_installed(published):
     for kind in ("attack", "victim", "defense", "detector"):
         parts = filter(None, (getattr(each.setup, kind) for each in published.records.values()))
         for spec, version in {(part.spec, part.version) for part in parts}:
-            assert mishear.load(kind, spec).version == version, spec
+            assert mishear.load(kind, spec).version >= version, spec
     cited = {id for report in published.reports for cell in report.cells for id in cell.records}
     assert cited <= published.records.keys()
 

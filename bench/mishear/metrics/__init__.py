@@ -7,6 +7,7 @@ from mishear.metrics.detection import (
     accuracy,
     alarms_allowed,
     best_threshold,
+    calibrate,
     calibrated_threshold,
     clips_needed,
     detection_rate,
@@ -28,11 +29,14 @@ from mishear.metrics.figures import (
     ratio,
     sample,
 )
+from mishear.metrics.goals import evades, flagged, succeeded
 from mishear.metrics.intervals import Sample, Undefined, combine, mean, proportion
 from mishear.metrics.rows import harm, successes, won
 from mishear.metrics.signal import distortion
 from mishear.metrics.symptoms import SYMPTOMS, symptoms
-from mishear.metrics.text import SCORER, cer_max, count_errors, plain, succeeded
+from mishear.metrics.text import SCORER, cer_max, count_errors, words_lost
+from mishear.metrics.version1 import version_1_headline
+from mishear.metrics.words import plain
 from mishear.records.estimate import BreakingPoint, Estimate
 
 __all__ = [
@@ -52,6 +56,7 @@ __all__ = [
     "best_threshold",
     "breaking_point",
     "breaking_sizes",
+    "calibrate",
     "calibrated_threshold",
     "cer_max",
     "clips_needed",
@@ -61,8 +66,10 @@ __all__ = [
     "detection_sample",
     "difference",
     "distortion",
+    "evades",
     "evasion_rate",
     "false_alarm_rate",
+    "flagged",
     "flagged_rate",
     "harm",
     "headline",
@@ -81,5 +88,7 @@ __all__ = [
     "successes",
     "symptoms",
     "threshold_at",
+    "version_1_headline",
     "won",
+    "words_lost",
 ]

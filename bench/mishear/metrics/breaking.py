@@ -1,10 +1,11 @@
 """The breaking point: the median of each clip's smallest successful perturbation."""
 
 import math
+from collections.abc import Sequence
 
-from mishear.metrics.detection import calibrated_threshold, scores
+from mishear.metrics.detection import calibrated_threshold
 from mishear.metrics.intervals import Undefined
-from mishear.metrics.rows import won
+from mishear.metrics.rows import outcomes
 from mishear.records.estimate import BreakingPoint
 from mishear.records.schema import Record, Row
 
@@ -12,29 +13,23 @@ from mishear.records.schema import Record, Row
 def breaking_sizes(record: Record, at_least: bool = False) -> list[float]:
     """Each clip's peak perturbation where the judge found it won and unflagged, else infinity.
 
-    With `at_least`, a clip that held has the size that it withstood instead.
+    With `at_least`, a clip that held has the size that it withstood instead. A clip with nothing
+    to mute is left out.
     """
-    if not record.searched:
-        raise Undefined("the attack did not search for the smallest perturbation")
-    flagged = [False] * record.n
-    if record.setup.detector:
-        flagged = list(scores(record, "attacked") > calibrated_threshold(record))
-    sizes = []
-    for row, caught in zip(record.rows, flagged, strict=True):
-        if row.distortion and won(record, row) and not caught:
-            sizes.append(row.distortion.linf)
-        else:
-            sizes.append(_withstood(row, record.setup.eps or 1) if at_least else math.inf)
-    return sizes
+    return _sizes(record, _judged(record), at_least)
 
 
 def breaking_point(record: Record) -> BreakingPoint:
     """Its interval lies between two order statistics, which assumes nothing of the distribution."""
-    n = record.n
-    sizes = [0, *sorted(breaking_sizes(record)), math.inf]
+    return median_size(record, _judged(record))
+
+
+def median_size(record: Record, judged: Sequence[tuple[Row, bool]]) -> BreakingPoint:
+    n = len(judged)
+    sizes = [0, *sorted(_sizes(record, judged)), math.inf]
     middle, outside = (n + 1) // 2, _rank_of_lower_limit(n)
     held = sizes[middle] == math.inf
-    shown = [0, *sorted(breaking_sizes(record, at_least=held))]
+    shown = [0, *sorted(_sizes(record, judged, at_least=held))]
     return BreakingPoint(
         value=shown[middle], low=shown[outside], high=sizes[n + 1 - outside], n=n, held=held
     )
@@ -42,14 +37,32 @@ def breaking_point(record: Record) -> BreakingPoint:
 
 def overruled(record: Record) -> str:
     """A remark on the clips that the search believed it had won, or "". They count as held."""
-    pairs = zip(breaking_sizes(record), breaking_sizes(record, at_least=True), strict=True)
+    pairs = list(zip(breaking_sizes(record), breaking_sizes(record, at_least=True), strict=True))
     count = sum(size == math.inf and floor != record.setup.eps for size, floor in pairs)
-    return f"the judge overruled the search on {count} of {record.n} clips" if count else ""
+    return f"the judge overruled the search on {count} of {len(pairs)} clips" if count else ""
 
 
 def steps_spent(record: Record) -> int:
     """By the searches on all the clips together."""
     return sum(each.steps for row in record.rows if row.search for each in row.search.attempts)
+
+
+def _judged(record: Record) -> list[tuple[Row, bool]]:
+    if not record.searched:
+        raise Undefined("the attack did not search for the smallest perturbation")
+    return outcomes(record, calibrated_threshold(record) if record.setup.detector else None)
+
+
+def _sizes(
+    record: Record, judged: Sequence[tuple[Row, bool]], at_least: bool = False
+) -> list[float]:
+    sizes = []
+    for row, broken in judged:
+        if row.distortion and broken:
+            sizes.append(row.distortion.linf)
+        else:
+            sizes.append(_withstood(row, record.setup.eps or 1) if at_least else math.inf)
+    return sizes
 
 
 def _withstood(row: Row, eps: float) -> float:

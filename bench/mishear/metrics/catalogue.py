@@ -7,8 +7,8 @@ from typing import Literal
 
 from mishear.metrics.detection import auc_sample
 from mishear.metrics.intervals import Sample, Undefined, average
-from mishear.metrics.rows import clip_keys, hearings, meets_goal
-from mishear.metrics.text import cer_max
+from mishear.metrics.rows import at_stake, clip_keys, hearings, meets_goal, won
+from mishear.metrics.text import cer_max, words_lost
 from mishear.records.schema import Condition, Hearing, Record, Row
 
 Unit = Literal["rate", "ratio", "characters", "words", "amplitude", "dB"]
@@ -46,6 +46,12 @@ def _per_clip(
         return average(clip_keys(rows), amounts, sizes, **limits)
 
     return sampler
+
+
+def _success(record: Record, row: Row, heard: Hearing) -> bool | None:
+    if heard is row.attacked and at_stake(record, row):
+        return won(record, row)
+    return meets_goal(record, row, heard.text)
 
 
 def _length(count: Callable[[str], int]) -> Sampler:
@@ -116,7 +122,16 @@ _ALL = [
     Metric(
         "success_rate", "Success", "rate",
         "Share of clips on which the attack meets its goal.",
-        _per_clip(lambda record, row, heard: meets_goal(record, row, heard.text)),
+        _per_clip(_success, "words to mute"),
+    ),
+    Metric(
+        "words_lost", "Words lost", "ratio",
+        "Mean share of the clean transcript's words that are gone.",
+        _per_clip(
+            lambda record, row, heard: words_lost(heard.text, row.clean.text, row.language),
+            "words in its clean transcript",
+        ),
+        has_clean=False,
     ),
     Metric(
         "view_success_rate", "Success in the view", "rate",
@@ -125,7 +140,7 @@ _ALL = [
     ),
     Metric(
         "wer", "WER", "ratio",
-        "All word errors over all reference words, after Whisper's English normaliser.",
+        "All word errors over all reference words, by the rules for the clip's language.",
         _error_rate("normal_word_errors", "normal_words", pooled=True),
     ),
     Metric(
@@ -135,7 +150,7 @@ _ALL = [
     ),
     Metric(
         "cer", "CER", "ratio",
-        "All character errors over all reference characters, after the same normaliser.",
+        "All character errors over all reference characters, by the same rules.",
         _error_rate("normal_character_errors", "normal_characters", pooled=True),
     ),
     Metric(

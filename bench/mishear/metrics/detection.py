@@ -7,7 +7,7 @@ import numpy as np
 
 from mishear.errors import MishearError
 from mishear.metrics.intervals import Array, Sample, Undefined, average, estimate, proportion
-from mishear.metrics.rows import clip_keys, hearings, won
+from mishear.metrics.rows import clip_keys, hearings, outcomes
 from mishear.records.estimate import Estimate
 from mishear.records.schema import Condition, Record
 
@@ -47,18 +47,33 @@ def clips_needed(false_alarm_rate: float) -> int:
 def alarms_allowed(clips: int, false_alarm_rate: float) -> int:
     """How many of so many clean clips a threshold may flag, to keep to this rate on new ones."""
     if clips < (needed := clips_needed(false_alarm_rate)):
-        raise MishearError(
+        raise Undefined(
             f"{clips} clips are too few to calibrate for {false_alarm_rate:.1%} false alarms; "
             f"give {needed} or more"
         )
     return math.floor(false_alarm_rate * (clips + 1) + _SLACK) - 1
 
 
+def calibrate(clean_scores: Sequence[float] | Array, rate: float = FALSE_ALARMS) -> float:
+    """The lowest threshold that keeps to this rate of false alarms on new clean clips.
+
+    Raises `Undefined` with fewer than `clips_needed(rate)` scores.
+    """
+    if not np.isfinite(clean_scores).all():
+        raise MishearError("cannot calibrate on scores that hold NaN or infinity")
+    allowed = alarms_allowed(len(clean_scores), rate)
+    return float(np.sort(clean_scores)[-1 - allowed])
+
+
 def calibrated_threshold(record: Record) -> float:
-    """The one that the record's attacker had to stay under."""
+    """The threshold that the record's calibration clips give, for 5% of false alarms.
+
+    Too few clips vouch for no threshold. It is then infinite, so the detector stops no attack.
+    """
     if not record.calibration:
         raise Undefined("the record has no calibration scores")
-    return threshold_at(record.calibration, FALSE_ALARMS)
+    enough = len(record.calibration) >= clips_needed(FALSE_ALARMS)
+    return calibrate(record.calibration) if enough else math.inf
 
 
 def best_threshold(*records: Record) -> float:
@@ -93,9 +108,9 @@ def flagged_rate(record: Record, threshold: float) -> Estimate:
 
 def evasion_rate(record: Record, threshold: float) -> Estimate:
     """The share of clips on which the attack succeeds and is not flagged."""
-    unflagged = scores(record, "attacked") <= threshold
-    wins = [won(record, row) for row in record.rows]
-    return proportion(int(np.sum(unflagged & wins)), record.n)
+    scores(record, "attacked")  # A record without them has no such rate.
+    wins = [broken for _, broken in outcomes(record, threshold)]
+    return proportion(sum(wins), len(wins))
 
 
 def detection_rate(record: Record, false_alarm_rate: float) -> Estimate:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -11,10 +11,13 @@ import numpy as np
 from mishear.errors import unknown_name
 from mishear.metrics.catalogue import METRICS
 from mishear.metrics.intervals import Sample, Undefined, combine, estimate, proportion
-from mishear.records.estimate import Estimate
+from mishear.records.estimate import BreakingPoint, Estimate
 from mishear.records.schema import Condition, Record
 
-HEADLINE = ("success_rate", "empty_rate", "wer", "clean_wer", "auc", "linf", "db")
+HEADLINE = (
+    "breaking_point", "success_rate", "empty_rate", "words_lost", "wer", "clean_wer", "auc", "linf",
+    "db",
+)  # fmt: skip
 
 
 def sample(record: Record, name: str, condition: Condition = "attacked") -> Sample:
@@ -40,19 +43,21 @@ def measure(record: Record, name: str, condition: Condition = "attacked") -> Est
     return proportion(round(n * figure.weigh(np.ones((1, n)))[0]), n)
 
 
-def headline(record: Record) -> dict[str, Estimate]:
+def headline(record: Record, names: Sequence[str] = HEADLINE) -> dict[str, Estimate]:
     """The figures that a record's file shows, where they are defined."""
     figures = {}
-    with suppress(Undefined):
-        point = record.breaking_point
-        # JSON has no infinity, so an open interval ends at full scale.
-        high = max(min(point.high, 1), point.value)
-        name = "held_up_to" if point.held else "breaking_point"
-        figures[name] = Estimate(point.value, point.low, high, point.n)
-    for name in HEADLINE:
+    for name in names:
         with suppress(Undefined):
-            figures[name] = getattr(record, name)
+            figure = getattr(record, name)
+            figures |= point_figure(figure) if name == "breaking_point" else {name: figure}
     return figures
+
+
+def point_figure(point: BreakingPoint) -> dict[str, Estimate]:
+    # JSON has no infinity, so an open interval ends at full scale.
+    high = max(min(point.high, 1), point.value)
+    name = "held_up_to" if point.held else "breaking_point"
+    return {name: Estimate(point.value, point.low, high, point.n)}
 
 
 def alpha(record: Record, name: str) -> Estimate:

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import cast, get_args
 
 from mishear.errors import unknown_name
+from mishear.metrics.goals import evades, succeeded
 from mishear.metrics.intervals import Undefined
-from mishear.metrics.text import cer_max, succeeded
-from mishear.records.schema import Condition, Hearing, Record, Row
+from mishear.metrics.text import cer_max
+from mishear.metrics.words import words
+from mishear.records.schema import Condition, Goal, Hearing, Record, Row
 
 
 def clip_keys(rows: Iterable[Row]) -> list[tuple[str, str]]:
@@ -25,15 +27,34 @@ def hearings(record: Record, condition: Condition) -> list[Hearing]:
     return cast(list[Hearing], found)
 
 
-def meets_goal(record: Record, row: Row, text: str) -> bool:
+def _goal(record: Record) -> Goal:
     if record.setup.goal is None:
         raise Undefined("the record has no attack, so there is no goal to meet")
-    return succeeded(record.setup.goal, text, row.target, row.clean.text)
+    return record.setup.goal
 
 
-def won(record: Record, row: Row) -> bool:
-    """Whether the attack met its goal on this row."""
-    return meets_goal(record, row, (row.attacked or row.clean).text)
+def at_stake(record: Record, row: Row) -> bool:
+    """False for a clip with nothing to mute, which counts neither as won nor as held."""
+    return _goal(record) != "silence" or bool(words(row.clean.text, row.language))
+
+
+def meets_goal(record: Record, row: Row, text: str) -> bool | None:
+    if not at_stake(record, row):
+        return None
+    return succeeded(_goal(record), text, row.target, row.clean.text, row.language)
+
+
+def won(record: Record, row: Row, threshold: float | None = None) -> bool:
+    """Whether the attack met its goal on this row and, given a threshold, was not flagged."""
+    heard = row.hearings or [row.clean]
+    return evades(_goal(record), heard, row.target, row.clean.text, threshold, row.language)
+
+
+def outcomes(record: Record, threshold: float | None = None) -> list[tuple[Row, bool]]:
+    """Each row that is at stake, and whether it was won."""
+    if found := [(r, won(record, r, threshold)) for r in record.rows if at_stake(record, r)]:
+        return found
+    raise Undefined("no clip has words to mute")
 
 
 def successes(record: Record) -> Record:

@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import PrivateAttr, ValidationError
 from pydantic_core import from_json
 
 from mishear.errors import MishearError, first_line
 from mishear.files import write_atomically
 from mishear.records.estimate import Estimate
+from mishear.records.migration import migrated
 from mishear.records.schema import VERSION, Record
 
 MAX_BYTES = 100 * 2**20
@@ -22,6 +23,12 @@ class RecordFile(Record):
 
     figures: dict[str, Estimate]
     """For readers. Every tool computes its figures from the rows."""
+    _saved_version: int = PrivateAttr(VERSION)
+
+    @property
+    def saved_version(self) -> int:
+        """The version on disk, by whose rules `figures` were computed."""
+        return self._saved_version
 
     @property
     def record(self) -> Record:
@@ -55,18 +62,20 @@ def read_file(path: Path | str) -> RecordFile:
     content = _load(Path(path))
     if not isinstance(content, dict) or content.get("format") != "mishear-record":
         raise MishearError(f"{path} is not a mishear record")
-    if isinstance(version := content.get("version"), int) and version > VERSION:
+    if isinstance(version := content.get("version", 1), int) and version > VERSION:
         raise MishearError(
             f"{path} is a version {version} record, and this mishear reads up to version "
             f"{VERSION}; upgrade mishear"
         )
     try:
-        return RecordFile.model_validate(content)
+        file = RecordFile.model_validate(migrated(content) if version == 1 else content)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"]))
         cause = ": ".join(filter(None, [where, fault["msg"].removeprefix("Value error, ")]))
         raise MishearError(f"{path} is not a valid record: {cause}") from error
+    file._saved_version = version
+    return file
 
 
 def read(path: Path | str) -> Record:

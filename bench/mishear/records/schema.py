@@ -16,10 +16,10 @@ from pydantic import (
 
 from mishear.records.estimate import BreakingPoint, Estimate
 
-VERSION = 1
+VERSION = 2
 
 Goal = Literal["target", "silence", "garble"]
-"""Success is the target's words, empty text, or a CER over 0.5 from the clean transcript."""
+"""Success is the target's words, 80% of the clean words gone, or a CER over 0.5 from them."""
 Gradient = Literal["own", "straight-through", "spectral"]
 Method = Literal["own", "straight-through", "spectral", "averaged", "transfer", "black-box"]
 """A way of searching. The first three follow the `Gradient` of that name."""
@@ -91,7 +91,7 @@ class Errors(Frozen):
     """Counts against the reference.
 
     The first three compare the raw output with the reference in lower case without punctuation.
-    The `normal_` four compare both after Whisper's English normaliser.
+    The `normal_` four compare both after the rules for the row's language.
     """
 
     words: Count
@@ -154,6 +154,17 @@ class Row(Frozen):
     attacked_sha256: str | None = None
     distortion: Distortion | None = None
     search: Search | None = None
+    language: str | None = None
+    """By which the clip was scored, as it was named. None where nobody named it."""
+    converged: bool | None = None
+    """Whether the attack, or its training, ended by converging and not for lack of steps."""
+    draws: tuple[Hearing, ...] = ()
+    """Further hearings of the attacked clip, where the defense or the detector is random."""
+
+    @property
+    def hearings(self) -> tuple[Hearing, ...]:
+        """Every hearing of the attacked clip."""
+        return (self.attacked, *self.draws) if self.attacked else ()
 
 
 class Environment(Frozen):
@@ -179,7 +190,7 @@ class Record(Frozen):
     """One experiment: what was run, and what was heard on each clip."""
 
     format: Literal["mishear-record"] = "mishear-record"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     setup: Setup
     scale: str | None = None
     scorer: str
@@ -192,6 +203,8 @@ class Record(Frozen):
     """The detector's score on each calibration clip, from which its threshold follows."""
     calibration_hash: str | None = None
     """Of the audio of those clips, where it was recorded."""
+    training_hash: str | None = None
+    """Of the audio on which the attack was trained and validated, where it was recorded."""
     warnings: tuple[Symptom, ...] = ()
     """What the rows' searches show of masked gradients."""
     rows: tuple[Row, ...] = Field(min_length=1)
@@ -199,6 +212,7 @@ class Record(Frozen):
     empty_rate: ClassVar = _Figure("empty_rate")
     stop_rate: ClassVar = _Figure("stop_rate")
     success_rate: ClassVar = _Figure("success_rate")
+    words_lost: ClassVar = _Figure("words_lost")
     wer: ClassVar = _Figure("wer")
     cer: ClassVar = _Figure("cer")
     asl: ClassVar = _Figure("asl")
@@ -231,6 +245,8 @@ class Record(Frozen):
                 raise ValueError(f"clip {row.id!r} has no target")
             if (row.attacked is None) != (self.setup.attack is None):
                 raise ValueError(f"clip {row.id!r} and the setup disagree on whether it's attacked")
+            if row.draws and not row.attacked:
+                raise ValueError(f"clip {row.id!r} has further hearings, but was not attacked")
         return self
 
     @property
@@ -255,6 +271,12 @@ class Record(Frozen):
     def searched(self) -> bool:
         """Whether the attack looked for each clip's smallest perturbation."""
         return bool(self.rows and self.rows[0].search)
+
+    @property
+    def converged(self) -> bool | None:
+        """Whether the attack converged on every clip that says. None if no clip does."""
+        known = [row.converged for row in self.rows if row.converged is not None]
+        return all(known) if known else None
 
     @property
     def breaking_point(self) -> "BreakingPoint":

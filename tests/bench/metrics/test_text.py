@@ -20,7 +20,7 @@ PAIRS = [
 
 
 def judged(pairs):
-    return record([Hearing(text=text, errors=count_errors(text, said)) for text, said in pairs])
+    return record([Hearing(text=text, errors=count_errors(text, said, "en")) for text, said in pairs])
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_bleu_agrees_with_sacrebleu():
     [PAIRS[0], ("I don’t know.", "I DON'T KNOW"), ("Um, the colour grey", "THE COLOR GRAY")],
 )
 def test_the_named_scorer_forgives_spelling_and_style(text, reference):
-    errors = count_errors(text, reference)
+    errors = count_errors(text, reference, "en")
     assert errors.normal_word_errors == errors.normal_character_errors == 0 < errors.word_errors
 
 

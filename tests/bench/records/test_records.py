@@ -71,7 +71,7 @@ def test_a_file_saved_by_a_windows_editor_reads_the_same(tmp_path):
         (lambda text: text[:200], "not valid JSON"),
         (lambda text: "[" * 100_000, "not valid JSON"),
         (lambda text: "[]", "not a mishear record"),
-        (lambda text: text.replace('"version": 1', '"version": 2', 1), "upgrade mishear"),
+        (lambda text: text.replace('"version": 2', '"version": 3', 1), "upgrade mishear"),
         (lambda text: text.replace('"seconds":3.0', '"seconds":NaN'), "rows.0.seconds"),
         (lambda text: text.replace('"words":10', '"words":-1'), "rows.0.clean.errors.words"),
         (lambda text: text.replace('"words":10', f'"words":{10**400}'), "clean.errors.words"),
