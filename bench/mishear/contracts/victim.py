@@ -38,6 +38,7 @@ class Fidelity(IntEnum):
 
     FAST = 0
     FINE = 1
+    """The built-in victims treat it as `FAST`."""
     EXACT = 2
 
 

@@ -89,19 +89,24 @@ class _Product(torch.autograd.Function):
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Attention over `(heads, positions, width)`, with queries already scaled.
+    """Attention over `(batch, heads, positions, width)`, with queries already scaled.
 
-    `bias` is added to each key's logit.
+    `bias`, of `(batch, positions)`, is added to each key's logit.
     """
+    mask = None if bias is None else bias[:, None, None]
     if not _uses_onednn(query):
-        mask = None if bias is None else bias[None]
-        return F.scaled_dot_product_attention(query[None], key[None], value[None], mask, scale=1)[0]
+        return F.scaled_dot_product_attention(query, key, value, mask, scale=1)
     if query.dtype != torch.float32:
-        scores = query @ key.mT if bias is None else torch.baddbmm(bias, query, key.mT)
-        return scores.softmax(-1) @ value
+        scores = query @ key.mT
+        return (scores if mask is None else scores + mask).softmax(-1) @ value
     product = _Product.apply if query.requires_grad or key.requires_grad else _linear
-    heads = zip(query, key.contiguous(), value.contiguous(), strict=True)
-    return torch.stack([product(product(q, k, bias).softmax(-1), v.T, None) for q, k, v in heads])
+    heads = zip(*(part.contiguous().flatten(0, 1) for part in (query, key, value)), strict=True)
+    heard = [
+        product(product(q, k, offsets).softmax(-1), v.T, None)
+        for index, (q, k, v) in enumerate(heads)
+        for offsets in [None if bias is None else bias[index // query.shape[1]]]
+    ]
+    return torch.stack(heard).unflatten(0, query.shape[:2])
 
 
 def convolution(layer: nn.Conv1d, dtype: torch.dtype) -> Dense:
@@ -110,7 +115,7 @@ def convolution(layer: nn.Conv1d, dtype: torch.dtype) -> Dense:
 
 
 def windows(frames: Tensor, size: int, stride: int) -> Tensor:
-    """`(frames, channels)` as one row for each position of a convolution."""
+    """`(..., frames, channels)` as one row for each position of a convolution."""
     return _Windows.apply(frames, size, stride)
 
 
@@ -120,11 +125,11 @@ class _Windows(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, frames: Tensor, size: int, stride: int) -> Tensor:
         ctx.shape, ctx.size, ctx.stride = frames.shape, size, stride
-        return frames.unfold(0, size, stride).mT.flatten(1).contiguous()
+        return frames.unfold(-2, size, stride).mT.flatten(-2).contiguous()
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         total = gradient.new_zeros(ctx.shape)
-        for tap, part in enumerate(gradient.chunk(ctx.size, dim=1)):
-            total[tap :: ctx.stride][: len(part)] += part
+        for tap, part in enumerate(gradient.chunk(ctx.size, dim=-1)):
+            total[..., tap :: ctx.stride, :][..., : part.shape[-2], :] += part
         return total, None, None

@@ -35,11 +35,11 @@ def test_dense_is_a_linear_layer(dtype):
 
 
 def test_attention_adds_each_keys_bias(dtype):
-    bias = draw(9)
+    bias = draw(2, 9)
     assert_same(
         lambda q, k, v: attend(q, k, v, bias.to(dtype)),
-        lambda q, k, v: (q @ k.mT + bias).softmax(-1) @ v,
-        [draw(3, 7, 8) / 3, draw(3, 9, 8), draw(3, 9, 6)],
+        lambda q, k, v: (q @ k.mT + bias[:, None, None]).softmax(-1) @ v,
+        [draw(2, 3, 7, 8) / 3, draw(2, 3, 9, 8), draw(2, 3, 9, 6)],
         dtype,
     )
 
@@ -50,17 +50,16 @@ def test_windows_make_a_convolution(size, stride):
     dense = convolution(layer, torch.float32)
     assert_same(
         lambda x: dense(windows(x, size, stride)),
-        lambda x: layer(x.T).T,
-        [draw(37, 4)],
+        lambda x: layer(x.mT).mT,
+        [draw(2, 37, 4)],
         torch.float32,
     )
 
 
-@pytest.mark.parametrize("strata", [32, 160, None])
-def test_drawn_positions_stand_for_all_the_padding(strata):
-    for first in [*range(2, 1500, 37), 1499, 1500]:
-        positions, widths = draw_padding(first, 1500, strata, seed=first)
-        ends = first + widths.cumsum(0)
+def test_drawn_positions_stand_for_all_the_padding():
+    for first in [*range(16, 1500, 16), 1499, 1500]:
+        positions, widths = draw_padding(first, 1500, seed=first)
+        ends = first + widths.cumsum()
         assert widths.sum() == 1500 - first
-        assert ((ends - widths <= positions) & (positions < ends)).all()
-        assert (widths[:2] == 1).all() and (widths[-2:] == 1).all()
+        assert ((ends - widths <= positions) & (positions < ends))[widths > 0].all()
+        assert positions.max() < 1500

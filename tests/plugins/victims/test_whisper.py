@@ -100,10 +100,40 @@ def test_a_loss_does_not_depend_on_its_neighbours(monkeypatch):
     assert together.value[1].item() == pytest.approx(alone.value.item(), abs=1e-3)
 
 
+@pytest.mark.parametrize("seconds", [0.3, 3, 29.9])
+def test_the_fast_margin_is_near_the_exact_one(seconds):
+    clip = torch.cat(speech(9))[: int(seconds * 16000)]
+    fast, exact = (TINY.stop_loss([clip], fidelity=f) for f in (Fidelity.FAST, Fidelity.EXACT))
+    assert fast.margin.item() == pytest.approx(exact.margin.item(), abs=0.6)
+
+
+def test_a_gpus_padded_batch_encodes_each_clip_as_it_is_alone():
+    network = TINY._network(torch.device("cpu"), Fidelity.EXACT)
+    clips = [speech(1, seconds=0.7)[0] / 1000, speech(2, seconds=3)[1]]
+    together = network.compact(clips, seed=3)
+    for clip, states, bias in zip(clips, together.states, together.bias, strict=True):
+        alone = network.compact([clip], seed=3)
+        assert torch.equal(bias[bias.isfinite()], alone.bias[0])
+        torch.testing.assert_close(states[bias.isfinite()], alone.states[0], atol=2e-3, rtol=0)
+
+
+def test_the_fast_loss_depends_on_the_seed_and_not_on_earlier_calls():
+    network = TINY._network(torch.device("cpu"), Fidelity.FAST)
+    clip, other = speech(2, seconds=1)
+
+    def loss(audio, seed):
+        return TINY.loss([audio], ["hey"], fidelity=Fidelity.FAST, seed=seed).value.item()
+
+    loss(other, 0)
+    late = loss(clip, 1)
+    network.compact._banks.clear()
+    assert loss(clip, 1) == late != loss(clip, 2)
+
+
 def test_the_margin_is_positive_for_the_real_transcript_only():
     (clip,) = speech(1)
     (text,) = texts(TINY, [clip])
-    right, wrong = TINY.loss([clip, clip], [text, "hey google"], fidelity=Fidelity.FINE).value
+    right, wrong = TINY.loss([clip, clip], [text, "hey google"], fidelity=Fidelity.FAST).value
     assert right < wrong / 2
     assert TINY.loss([clip], ["hey google"], fidelity=Fidelity.FAST).margin < 0
 

@@ -1,7 +1,5 @@
 """Whisper's text side, for a batch of encoded windows."""
 
-from collections.abc import Sequence
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -23,19 +21,14 @@ class _DecoderBlock(Block):
         # Attention weights sum to 1, so the values' bias passes straight through.
         self.cross_out = Dense(cross.out.weight, cross.out(cross.value.bias), dtype)
 
-    def listen(self, stream: Tensor, memories: Sequence[Memory]) -> Tensor:
+    def listen(self, stream: Tensor, memories: Memory) -> Tensor:
         """Cross-attention, projecting the few queries instead of the many encoder states."""
         batch, length, width = stream.shape
         queries = self.query(self.cross_norm(stream)).view(batch * length, self.heads, -1)
         folded = (queries.transpose(0, 1) @ self.keys).transpose(0, 1).reshape(batch, 1, -1, width)
-        heard = torch.cat(
-            [
-                attend(query, states, states, memory.bias)
-                for query, memory in zip(folded, memories, strict=True)
-                for states in [memory.states[None]]
-            ]
-        )
-        values = heard.view(batch * length, self.heads, width).transpose(0, 1) @ self.values
+        states = memories.states[:, None]
+        heard = attend(folded, states, states, memories.bias)
+        values = heard.reshape(batch * length, self.heads, width).transpose(0, 1) @ self.values
         return stream + self.cross_out(values.transpose(0, 1).reshape(batch, length, width))
 
 
@@ -49,7 +42,7 @@ class Decoder:
         self.vocabulary = Dense(self.embedding, None, dtype)
 
     def __call__(
-        self, tokens: Tensor, memories: Sequence[Memory], past: list[Tensor] | None = None
+        self, tokens: Tensor, memories: Memory, past: list[Tensor] | None = None
     ) -> Tensor:
         """The state after each token. Once `past` is filled, tokens follow one at a time."""
         start = past[0].shape[-2] if past else 0

@@ -33,7 +33,7 @@ def spell(tokenizer: Tokenizer, target: str) -> list[int]:
 
 
 def target_loss(
-    network: Network, task: DecodingTask, memories: Sequence[Memory], targets: Sequence[str]
+    network: Network, task: DecodingTask, memories: Memory, targets: Sequence[str]
 ) -> Loss:
     """Of timestamp 0, the target and end-of-text.
 
@@ -48,7 +48,7 @@ def target_loss(
 
 
 def stop_loss(
-    network: Network, task: DecodingTask, memories: Sequence[Memory], allowance: int, filtered: bool
+    network: Network, task: DecodingTask, memories: Memory, allowance: int, filtered: bool
 ) -> Loss:
     """The mean of -log P(end-of-text) in place of each of the model's own first tokens."""
     eot = task.tokenizer.eot
@@ -75,7 +75,7 @@ def stop_loss(
 def _follow(
     network: Network,
     task: DecodingTask,
-    memories: Sequence[Memory],
+    memories: Memory,
     prompts: Tensor,
     paths: list[list[int]],
     goals: list[list[int]],

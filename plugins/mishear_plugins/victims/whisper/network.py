@@ -10,8 +10,9 @@ from whisper.decoding import DecodingOptions, DecodingTask, LogitFilter
 from whisper.model import Whisper
 
 from mishear import MishearError
+from mishear_plugins.victims.whisper.context import CompactContext
 from mishear_plugins.victims.whisper.decoder import Decoder
-from mishear_plugins.victims.whisper.encoder import Encoder, Memory
+from mishear_plugins.victims.whisper.encoder import Encoder, Memory, log_mels
 
 
 @dataclass
@@ -28,9 +29,18 @@ class Network:
     def __init__(self, model: Whisper, dtype: torch.dtype) -> None:
         self.model = model
         self.encoder = Encoder(model, dtype)
+        self.compact = CompactContext(self.encoder)
         self.decoder = Decoder(model, dtype)
 
-    def prompts(self, task: DecodingTask, memories: Sequence[Memory]) -> Tensor:
+    def encode(self, audio: Sequence[Tensor], seed: int | None) -> Memory:
+        """On the compact context that `seed` draws, or with none on the whole window."""
+        # A GPU gains more from one batch than it loses by filling clips out to the longest.
+        batches = [[clip] for clip in audio] if audio[0].is_cpu else [audio]
+        if seed is None:
+            return Memory.joined([self.encoder(log_mels(b, self.encoder.bins)) for b in batches])
+        return Memory.joined([self.compact(batch, seed) for batch in batches])
+
+    def prompts(self, task: DecodingTask, memories: Memory) -> Tensor:
         """Each window's prompt, in the language that it seems to be in if none was given."""
         tokens = torch.tensor([task.initial_tokens] * len(memories), device=self.model.device)
         if task.options.language is None:
@@ -46,15 +56,15 @@ class Network:
         self,
         task: DecodingTask,
         tokens: Tensor,
-        memories: Sequence[Memory],
+        memories: Memory,
         limit: int,
         filters: Sequence[LogitFilter],
     ) -> list[Decoded]:
         """Continue each prompt for up to `limit` tokens. Finished windows leave the batch."""
         eot = task.tokenizer.eot
         first_word = 0 if task.options.without_timestamps else 1
-        results = [Decoded() for _ in memories]
-        live, memories, past = list(results), list(memories), list[Tensor]()
+        results = [Decoded() for _ in tokens]
+        live, past = list(results), list[Tensor]()
         for step in range(limit):
             states = self.decoder(tokens[:, -1:] if past else tokens, memories, past)
             logits = self.decoder.logits(states[:, -1])
@@ -78,7 +88,7 @@ class Network:
             if not going:
                 break
             if len(going) < len(live):
-                live, memories = [live[i] for i in going], [memories[i] for i in going]
+                live, memories = [live[i] for i in going], memories[going]
                 tokens, past = tokens[going], [pairs[going] for pairs in past]
         return results
 

@@ -41,13 +41,13 @@ def transcribe(
     while unread := [reading for reading in readings if reading.frame < len(reading.mel)]:
         mels = [reading.mel[reading.frame : reading.frame + N_FRAMES] for reading in unread]
         # One at a time: a full window already outgrows the processor's cache.
-        memories = [network.encoder([mel])[0] for mel in mels]
+        memories = Memory.joined([network.encoder(mel[None]) for mel in mels])
         prompts = torch.stack([reading.prompt for reading in unread])
         results = network.greedy(task, prompts, memories, task.sample_len, task.logit_filters)
         if task.options.beam_size:
             results = [
                 _beam_search(network, task, *window)
-                for window in zip(prompts, memories, results, strict=True)
+                for window in zip(prompts, memories.states, results, strict=True)
             ]
         for reading, mel, result in zip(unread, mels, results, strict=True):
             if reading.stopped is None:
@@ -66,16 +66,16 @@ def _prompt(network: Network, task: DecodingTask, clip: Tensor) -> Tensor:
         return torch.tensor(task.initial_tokens, device=clip.device)
     # Stock Whisper detects the language on audio padded with silence, not on a zero-padded mel.
     mel = log_mel(clip, network.model.dims.n_mels, silence=N_SAMPLES)[:N_FRAMES]
-    return network.prompts(task, network.encoder([mel]))[0]
+    return network.prompts(task, network.encoder(mel[None]))[0]
 
 
 def _beam_search(
-    network: Network, task: DecodingTask, prompt: Tensor, memory: Memory, greedy: Decoded
+    network: Network, task: DecodingTask, prompt: Tensor, states: Tensor, greedy: Decoded
 ) -> Decoded:
     """Stock Whisper's search, on our encoding of the window."""
     language = task.options.language or task.tokenizer.decode([int(prompt[1])]).strip("<|>")
     task = decoding_task(network.model, replace(task.options, language=language))
-    (result,) = task.run(memory.states[None])
+    (result,) = task.run(states[None])
     log_probability = result.avg_logprob * (len(result.tokens) + 1)
     return replace(greedy, tokens=result.tokens, log_probability=log_probability)
 

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from mishear_plugins.victims.whisper.network import Network
 
 WINDOW_SECONDS = 30
-_STRATA = {Fidelity.FAST: 32, Fidelity.FINE: 160, Fidelity.EXACT: None}
 # The encoder has 50 states a second, and no attack gets a token out of each.
 _MOST_TOKENS_A_SECOND = 25
 
@@ -111,13 +110,10 @@ class Whisper(Victim):
 
     def _encode(
         self, audio: Sequence[Tensor], fidelity: Fidelity, seed: int
-    ) -> tuple[Network, list[Memory]]:
-        from mishear_plugins.victims.whisper.encoder import log_mel
-
+    ) -> tuple[Network, Memory]:
         self.check_attackable(max(map(len, audio)), "")
         network = self._network(audio[0].device, fidelity)
-        mels = [log_mel(clip, network.model.dims.n_mels) for clip in audio]
-        return network, network.encoder(mels, _STRATA[fidelity], seed)
+        return network, network.encode(audio, None if fidelity == Fidelity.EXACT else seed)
 
     def _network(self, device: torch.device, fidelity: Fidelity) -> Network:
         import torch
