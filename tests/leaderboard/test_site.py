@@ -195,6 +195,27 @@ def test_a_failure_while_swapping_files_is_rolled_back(tmp_path, monkeypatch):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("renames", range(6))
+@pytest.mark.parametrize("speech_first", [True, False])
+def test_nothing_of_a_killed_build_outlives_the_next(tmp_path, monkeypatch, renames, speech_first):
+    builds = [{"page": b"plain", "a/b": b"plain"}, {"page": b"speech", "audio/c": b"speech"}]
+    site, killed, rename, done = tmp_path / "site", tmp_path / "killed", Path.rename, []
+    publish(builds[speech_first], site)
+
+    def watched(source, target):
+        # What the folder holds at this moment is what a kill would leave.
+        if len(done) == renames:
+            shutil.copytree(site, killed)
+        done.append(source)
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", watched)
+    publish(builds[not speech_first], site)
+    publish(builds[0], killed)
+    assert {p.relative_to(killed).as_posix() for p in contents(killed)} == {*builds[0], MANIFEST}
+    assert b"speech" not in b"".join(contents(killed).values())
+
+
 def test_a_remembered_figure_never_outlives_its_rows():
     result = Remembered.of(muted(1, 4))
     assert (result.empty_rate.value, result.id) == (0.25, muted(1, 4).id)

@@ -1,8 +1,10 @@
 """Puts a finished site in place: all of it or none, and never over a file it did not write."""
 
 import hashlib
+import re
+import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from mishear import MishearError
 
 MANIFEST = "mishear-files.json"
+_SCRATCH = ".building-"
 _Manifest = TypeAdapter(dict[str, str])
 
 
@@ -24,6 +27,8 @@ def publish(files: Mapping[str, bytes], site: Path) -> None:
 
 def _publish(files: Mapping[str, bytes], site: Path) -> None:
     earlier = _written_before(site)
+    abandoned = [folder for folder in site.glob(f"{_SCRATCH}*") if _is_scratch(folder)]
+    earlier |= {name: sha for name, sha in _listed_in(abandoned) if _untouched(site, name, sha)}
     for name in files:
         path = site / name
         ours = name in earlier and path.is_file()
@@ -35,7 +40,7 @@ def _publish(files: Mapping[str, bytes], site: Path) -> None:
     hashes = {name: _hash(content) for name, content in files.items()}
     files = {**files, MANIFEST: _Manifest.dump_json(hashes, indent=0)}
 
-    with tempfile.TemporaryDirectory(prefix=".building-", dir=site) as scratch, ExitStack() as undo:
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=site) as scratch, ExitStack() as undo:
         staged = {name: Path(scratch, f"new-{index}") for index, name in enumerate(files)}
         for name, path in staged.items():
             path.write_bytes(files[name])
@@ -47,6 +52,9 @@ def _publish(files: Mapping[str, bytes], site: Path) -> None:
             if name in staged:
                 undo.callback(staged[name].rename(path).unlink)
         undo.pop_all()
+    # Last, since only they list what a killed build put in the site.
+    for folder in abandoned:
+        shutil.rmtree(folder)
     for folder in {(site / name).parent for name in stale}:
         with suppress(OSError):  # It still holds something.
             folder.rmdir()
@@ -58,6 +66,19 @@ def _written_before(site: Path) -> dict[str, str]:
         return _Manifest.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:
         raise MishearError(f"{path} is damaged; remove the site, or build elsewhere") from error
+
+
+def _is_scratch(folder: Path) -> bool:
+    if folder.is_symlink() or not folder.is_dir():
+        return False
+    return all(re.fullmatch(r"(new|old)-\d+", path.name) for path in folder.iterdir())
+
+
+def _listed_in(abandoned: list[Path]) -> Iterator[tuple[str, str]]:
+    """A killed build's old and new manifests each lie in the site or in its scratch folder."""
+    for path in (path for folder in abandoned for path in folder.iterdir()):
+        with suppress(ValidationError):
+            yield from _Manifest.validate_json(path.read_bytes()).items()
 
 
 def _untouched(site: Path, name: str, written: str) -> bool:
