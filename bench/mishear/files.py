@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -10,6 +11,8 @@ from mishear.errors import MishearError
 
 PARTIAL_NAME = r"\.mishear-[0-9a-f]{16}\.partial"
 """Matches what a write leaves behind when its process is killed."""
+PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
+_CACHED = {"store", "corpora", "benchmarks", "hypothesis", "tables.lock"}
 
 
 def user_path(path: str | Path) -> Path:
@@ -17,17 +20,37 @@ def user_path(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def cache_dir() -> Path:
-    """The folder of the store and of downloads. `MISHEAR_CACHE` moves it."""
+def cache_path() -> Path:
+    """Where `cache_dir` lies, whether or not it has been made."""
     return user_path(os.environ.get("MISHEAR_CACHE") or user_cache_path("mishear"))
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def cache_dir() -> Path:
+    """The folder of the store and of downloads, closed to other users. `MISHEAR_CACHE` moves it."""
+    folder = cache_path()
+    with suppress(OSError):  # Whoever writes there reports it.
+        folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        inside = list(folder.iterdir())
+        ours = [path for path in inside if path.name in _CACHED]
+        # A folder that also serves other ends, such as /tmp, stays as it is.
+        for path in [*ours, folder] if ours == inside else ours:
+            make_private(path)
+    return folder
+
+
+def make_private(path: Path) -> None:
+    with suppress(OSError):  # It is missing, read-only or another user's.
+        if (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & ~0o077)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Replace `path` whole or not at all, whatever interrupts the write."""
     partial = path.parent / f".mishear-{secrets.token_hex(8)}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            partial.touch(mode)
             partial.write_bytes(content)
             partial.replace(path)
         finally:

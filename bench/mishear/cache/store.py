@@ -10,7 +10,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mishear.errors import MishearError
-from mishear.files import cache_dir, write_atomically
+from mishear.files import (
+    PRIVATE_FILE,
+    PRIVATE_FOLDER,
+    cache_dir,
+    cache_path,
+    make_private,
+    write_atomically,
+)
 
 ENTRY_SUFFIX, LOCK_SUFFIX = ".mishear", ".mishear-lock"
 _CHECKSUM_BYTES = 32
@@ -28,7 +35,9 @@ class Store:
     """Safe to share between runs. A key of None stands for something that cannot be cached."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or cache_dir().absolute() / "store"
+        self.folder = folder or cache_path().absolute() / "store"
+        # Entries hold transcripts and attacked speech.
+        make_private(self.folder)
 
     def get(self, key: str | None, touch: bool = True) -> bytes | None:
         """None for an entry that is missing or damaged. Pruning spares what was touched lately."""
@@ -52,7 +61,8 @@ class Store:
 
     def put(self, key: str | None, content: bytes) -> None:
         if key:
-            write_atomically(self._path(key, ENTRY_SUFFIX), _checksum(key, content) + content)
+            path = self._writable(key, ENTRY_SUFFIX)
+            write_atomically(path, _checksum(key, content) + content, PRIVATE_FILE)
 
     def remove(self, key: str | None) -> None:
         if key:
@@ -83,7 +93,7 @@ class Store:
         if key is None or not (path := self._path(key, LOCK_SUFFIX)).exists():
             return False
         try:
-            with FileLock(path, blocking=False):
+            with FileLock(path, mode=PRIVATE_FILE, blocking=False):
                 return False
         except OSError as error:
             return isinstance(error, Timeout)
@@ -91,8 +101,8 @@ class Store:
     @contextmanager
     def _locked(self, key: str) -> Iterator[None]:
         """The system frees the lock of a process that is killed."""
-        path = self._path(key, LOCK_SUFFIX)
-        lock = FileLock(path)
+        path = self._writable(key, LOCK_SUFFIX)
+        lock = FileLock(path, mode=PRIVATE_FILE)
         try:
             lock.acquire()
         except OSError as error:
@@ -104,6 +114,15 @@ class Store:
         # The entry is stored by now, so whoever still waits on this file has nothing to make.
         with suppress(OSError):
             path.unlink()
+
+    def _writable(self, key: str, suffix: str) -> Path:
+        path = self._path(key, suffix)
+        if not path.parent.is_dir():
+            with suppress(OSError):  # The write that follows reports it.
+                for folder in (self.folder, path.parent):
+                    folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+            cache_dir()  # Closes the folder around the store too.
+        return path
 
     def _path(self, key: str, suffix: str) -> Path:
         return self.folder / key[:2] / f"{key}{suffix}"

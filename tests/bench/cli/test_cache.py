@@ -101,3 +101,24 @@ def test_nothing_else_is_ever_removed(filled, tmp_path):
     facts = run("--max-mb=0")
     assert (facts["removed_files"], facts["entries"], facts["corpora_mb"]) == (4, 0, 0.001)
     assert all(path.exists() for path in others)
+
+
+def open_to_others(folder):
+    return [path for path in [folder, *folder.rglob("*")] if path.stat().st_mode & 0o077]
+
+
+def test_a_new_store_and_its_locks_are_private(tmp_path, monkeypatch):
+    monkeypatch.setenv("MISHEAR_CACHE", str(folder := tmp_path / "new"))
+    assert Store().once(key_of(1), lambda: repr(open_to_others(folder)).encode()) == b"[]"
+    assert open_to_others(folder) == []
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_an_open_cache_is_closed_but_not_a_folder_with_other_uses(shared):
+    folder = cache_dir()
+    for path in [folder, folder / "store", folder / "corpora", *[folder / "notes"] * shared]:
+        path.mkdir(exist_ok=True)
+        path.chmod(0o755)
+    Store()
+    assert folder / "store" not in open_to_others(folder)
+    assert open_to_others(cache_dir()) == [folder, folder / "notes"] * shared
