@@ -29,6 +29,7 @@ from .registry import load
 from .scaffold import new_plugin
 from .seeds import derive_seed, generator
 from .spec import parse_spec
+from .terminal import one_line
 
 __all__ = [
     "SAMPLE_RATE",
@@ -76,6 +77,7 @@ __all__ = [
     "masking",
     "metrics",
     "new_plugin",
+    "one_line",
     "open_corpus",
     "optimise",
     "parse_spec",

@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from mishear.terminal import printable
+
 
 class MishearError(Exception):
     """Bad input, or something that could not be fetched. The message names the cause."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class Unsupported(MishearError):

@@ -1,7 +1,9 @@
 """The `mishear` command. Each command imports what it needs, so that `--help` starts at once."""
 
+import io
 import sys
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from importlib.metadata import entry_points, version
 from typing import Annotated
 
@@ -14,7 +16,7 @@ from mishear.cli.compare import compare
 from mishear.cli.corpus import corpus
 from mishear.cli.listening import detect, transcribe
 from mishear.cli.listing import list_plugins
-from mishear.cli.output import complain
+from mishear.cli.output import Printable, complain
 from mishear.errors import MishearError, first_line
 
 
@@ -25,11 +27,18 @@ def _show_version(asked: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """A robustness benchmark for speech recognition."""
+    if isinstance(sys.stderr, Printable):
+        # Progress bars need their codes. Errors are shown after the command has ended.
+        context.with_resource(redirect_stderr(sys.stderr.stream))
+    # pytest colours its output, so its plugin sees to what that shows.
+    if context.invoked_subcommand != "run":
+        context.with_resource(redirect_stdout(Printable(sys.stdout)))
 
 
 def _run(context: typer.Context) -> None:
@@ -62,9 +71,12 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: complain(message, "warning")
     try:
-        application()(prog_name="mishear")
+        with redirect_stderr(Printable(sys.stderr)):
+            application()(prog_name="mishear")
     except MishearError as error:
         complain(error)
         sys.exit(1)

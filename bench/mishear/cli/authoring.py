@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mishear.cli.options import AsJson
-from mishear.cli.output import one_line, print_json
+from mishear.cli.output import print_json
 from mishear.files import cache_dir, user_path
+from mishear.terminal import one_line
 
 if TYPE_CHECKING:
     from mishear.checking.rules import RuleResult

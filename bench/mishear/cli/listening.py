@@ -11,9 +11,10 @@ import typer
 
 import mishear
 from mishear.cli import options
-from mishear.cli.output import complain, one_line, print_json
+from mishear.cli.output import complain, print_json
 from mishear.defaults import DEFAULT_DETECTOR, DEFAULT_VICTIM
 from mishear.errors import MishearError
+from mishear.terminal import one_line
 
 if TYPE_CHECKING:
     from mishear.audio import Audio

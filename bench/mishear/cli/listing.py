@@ -8,8 +8,9 @@ from pathlib import Path
 import typer
 
 from mishear.cli.options import AsJson
-from mishear.cli.output import one_line, print_json
+from mishear.cli.output import print_json
 from mishear.entry_points import GROUPS, distribution_of, installed
+from mishear.terminal import one_line
 
 
 def list_plugins(as_json: AsJson = False) -> None:

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
+
+from mishear.terminal import one_line, printable
 
 if TYPE_CHECKING:
     from mishear.corpus import Report
 
 
-def one_line(text: object) -> str:
-    """File names and transcripts stay text: none of their characters drives the terminal."""
-    return "".join(
-        ascii(character)[1:-1] if unicodedata.category(character) in ("Cc", "Cs") else character
-        for character in str(text)
-    )
+class Printable:
+    """A stream through which nothing drives the terminal, whichever command writes to it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        self.stream.write(printable(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
 
 
 def complain(message: object, level: str = "error") -> None:

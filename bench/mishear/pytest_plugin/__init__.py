@@ -16,8 +16,11 @@ import pytest
 from mishear.errors import MishearError
 from mishear.pytest_plugin.options import MARKERS, add_options, needs_checking
 from mishear.pytest_plugin.summary import Summary
+from mishear.terminal import printable
 
 if TYPE_CHECKING:
+    from warnings import WarningMessage
+
     from mishear.pytest_plugin.gating import Robustness
     from mishear.pytest_plugin.session import Session
 
@@ -84,7 +87,25 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
     # An attribute of the report reaches the controller under xdist.
     if report.when == "call" and (entry := getattr(item, "mishear_entry", None)):
         report.mishear_entry = entry
+    if hasattr(item, "mishear_entry") or "robustness" in getattr(item, "fixturenames", ()):
+        _make_printable(report)
     return report
+
+
+def _make_printable(report: pytest.TestReport) -> None:
+    report.sections = [(title, printable(text)) for title, text in report.sections]
+    if hasattr(report, "wasxfail"):
+        report.wasxfail = printable(report.wasxfail)
+    if isinstance(report.longrepr, tuple):
+        report.longrepr = (*report.longrepr[:2], printable(report.longrepr[2]))
+    elif (text := printable(report.longreprtext)) != report.longreprtext:
+        report.longrepr = text
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_warning_recorded(warning_message: WarningMessage) -> None:
+    if warning_message.category.__module__.startswith("mishear"):
+        warning_message.message = warning_message.category(printable(str(warning_message.message)))
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:

@@ -11,6 +11,7 @@ from tabulate import tabulate
 from mishear.engine.plan import Plan
 from mishear.pytest_plugin.items import CheckItem, experiments_of
 from mishear.pytest_plugin.session import Session
+from mishear.terminal import printable
 
 _HEADERS = ["work", "units", "stored", "to do", "time", "estimated from"]
 
@@ -22,7 +23,7 @@ def show_plan(session: Session, items: Sequence[pytest.Item]) -> None:
     writer = session.config.get_terminal_writer()
     writer.sep("=", f"plan for {len(experiments)} experiments on {session.bench.corpus.label}")
     for line in _lines(plan):
-        writer.line(line)
+        writer.line(printable(line))
     if others := sum(_is_uncounted(item, session) for item in items):
         writer.line(f"Not counted: {others} timing checks and other tests.")
 

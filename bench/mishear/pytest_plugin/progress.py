@@ -12,6 +12,7 @@ from typing import TextIO
 import pytest
 
 from mishear.pytest_plugin.options import is_worker
+from mishear.terminal import one_line
 
 QUIET_SECONDS = 2
 """Shorter work shows nothing."""
@@ -52,7 +53,7 @@ class ProgressLine:
         if now >= self._next_line and first < done < total:
             left = timedelta(seconds=round((now - began) * (total - done) / (done - first)))
             # Attacks may stop early.
-            self._show(f"{self._place}{done}/{total}, up to {left} left: {label}", now)
+            self._show(f"{self._place}{done}/{total}, up to {left} left: {one_line(label)}", now)
 
     def _show(self, line: str, now: float) -> None:
         with self._uncaptured() as stream:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from mishear.terminal import printable
+
 if TYPE_CHECKING:
     from mishear.tables import CellReport, TableReport
 
@@ -42,7 +44,7 @@ class Summary:
             sizes[report.id] = size
         # The papers' tables come before those of a suite that has none.
         for report in sorted(reports.values(), key=lambda r: (r.id.startswith("beyond"), r.id)):
-            terminalreporter.write_sep("=", f"{report.suite}, {report.title}")
-            terminalreporter.write_line(table_text(report, sizes[report.id]))
+            terminalreporter.write_sep("=", printable(f"{report.suite}, {report.title}"))
+            terminalreporter.write_line(printable(table_text(report, sizes[report.id])))
         folder = terminalreporter.config.getoption("asr_results") or "results"
-        terminalreporter.write_line(f"\nRecords and tables are in {folder}")
+        terminalreporter.write_line(printable(f"\nRecords and tables are in {folder}"))
