@@ -1,19 +1,19 @@
 """What changed between two sets of results, beyond noise."""
 
-import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, SerializeAsAny
 
-from mishear import MishearError, metrics
+from mishear import MishearError, load, metrics, published_results, records
 from mishear.metrics import Estimate, Undefined
 from mishear.records import Condition, Record
+from mishear_leaderboard import pairing
+from mishear_leaderboard.pairing import Side
 from mishear_leaderboard.rankings.costs import only
-
-Side = Literal["defender", "attacker"]
 
 # Each figure, and the direction in which a defender wants it to go.
 WATCHED: list[tuple[str, Condition, int]] = [
@@ -36,6 +36,8 @@ class _Compared(NamedTuple):
 
 class Change(BaseModel):
     experiment: str
+    was: str | None
+    """The old experiment, where it had other plugins or parameters."""
     metric: str
     old: SerializeAsAny[Estimate]
     new: SerializeAsAny[Estimate]
@@ -44,28 +46,60 @@ class Change(BaseModel):
     regression: bool
 
 
+class Loss(BaseModel):
+    """A result, or a part of one, that only the old run has. Any harm may hide there."""
+
+    experiment: str
+    cause: str
+
+
 class Changes(BaseModel):
     compared: int
     changes: list[Change]
+    vanished: list[Loss]
     only_old: list[str]
     only_new: list[str]
 
 
-def compare(old: Sequence[Record], new: Sequence[Record], side: Side = "defender") -> Changes:
-    """Pairs records of the same experiment."""
-    before, after = _by_experiment(old), _by_experiment(new)
-    pairs = [(before[key], after[key]) for key in before if key in after]
-    if not pairs:
-        raise MishearError("OLD and NEW have no experiment in common, so nothing was compared")
+def published_among(folder: Path) -> set[str]:
+    """The ids of the published records, if the folder has them all. Nobody reruns every one."""
+    names = {path.name for path in records.find(published_results())}
+    paths = [path for path in records.find(folder) if path.name in names]
+    return {path.stem.rpartition("-")[2] for path in paths} if len(paths) == len(names) else set()
+
+
+def compare(
+    old: Sequence[Record],
+    new: Sequence[Record],
+    side: Side = "defender",
+    optional: Collection[str] = (),
+) -> Changes:
+    """The new run may leave out the old records whose ids are `optional`, whole or in part."""
+    before, after = pairing.by_experiment(old), pairing.by_experiment(new)
+    due = {key: record for key, record in before.items() if record.id not in optional}
+    fresh = {key: record for key, record in after.items() if key not in before}
+    keys = {key: key for key in before if key in after}
+    keys |= pairing.successors({k: r for k, r in due.items() if k not in keys}, fresh, side)
+    only_new = [record for key, record in fresh.items() if key not in keys.values()]
+    vanished = [_absence(record, only_new) for key, record in due.items() if key not in keys]
+    if not keys:
+        why = f" ({vanished[0].experiment}: {vanished[0].cause})" if vanished else ""
+        raise MishearError(
+            f"OLD and NEW have no experiment in common, so nothing was compared{why}"
+        )
     return Changes(
-        compared=len(pairs),
-        changes=[change for pair in pairs for change in changes(*pair, side)],
-        only_old=[str(before[key].setup) for key in before if key not in after],
-        only_new=[str(after[key].setup) for key in after if key not in before],
+        compared=len(keys),
+        changes=[each for a, b in keys.items() for each in changes(before[a], after[b], side)],
+        vanished=vanished
+        + [each for a, b in keys.items() if a in due for each in _losses(before[a], after[b])],
+        only_old=[str(record.setup) for key, record in before.items() if key not in keys],
+        only_new=[str(record.setup) for record in only_new],
     )
 
 
-def compare_two(old: Record, new: Record, side: Side = "defender") -> Changes:
+def compare_two(
+    old: Record, new: Record, side: Side = "defender", optional: Collection[str] = ()
+) -> Changes:
     """Two records, which may differ in their plugins."""
     for what, first, second in [
         ("corpus", old.setup.corpus, new.setup.corpus),
@@ -76,7 +110,38 @@ def compare_two(old: Record, new: Record, side: Side = "defender") -> Changes:
     ]:
         if first != second:
             raise MishearError(f"the two records differ in {what}: {first} and {second}")
-    return Changes(compared=1, changes=list(changes(old, new, side)), only_old=[], only_new=[])
+    found = list(changes(old, new, side))
+    lost = [] if old.id in optional else list(_losses(old, new))
+    return Changes(compared=1, changes=found, vanished=lost, only_old=[], only_new=[])
+
+
+def _absence(old: Record, unpaired: Sequence[Record]) -> Loss:
+    cause = "NEW has no such result"
+    if unpaired:
+        nearest = min(unpaired, key=lambda record: pairing.distance(old, record))
+        cause += f"; its nearest differs in {', '.join(pairing.differences(old, nearest))}"
+    return Loss(experiment=str(old.setup), cause=cause)
+
+
+def _losses(old: Record, new: Record) -> Iterator[Loss]:
+    name = str(old.setup)
+    if gone := {row.sha256 for row in old.rows} - {row.sha256 for row in new.rows}:
+        yield Loss(experiment=name, cause=f"NEW lacks {len(gone)} of its {old.n} clips")
+    if figures := sorted(_figures(old) - _figures(new)):
+        yield Loss(experiment=name, cause=f"NEW has no {' or '.join(figures)}")
+
+
+def _figures(record: Record) -> set[str]:
+    found = set()
+    for name, condition, _ in WATCHED:
+        with suppress(Undefined):
+            metrics.sample(record, name, condition)
+            found.add(_label(name, condition))
+    return found
+
+
+def _label(name: str, condition: Condition) -> str:
+    return name if condition == "attacked" else f"clean_{name}"
 
 
 def changes(old: Record, new: Record, side: Side) -> Iterator[Change]:
@@ -89,6 +154,7 @@ def changes(old: Record, new: Record, side: Side) -> Iterator[Change]:
             opposed = side == "attacker" and name not in _COSTS
             yield Change(
                 experiment=str(new.setup),
+                was=None if str(old.setup) == str(new.setup) else str(old.setup),
                 metric=name,
                 old=before,
                 new=after,
@@ -105,15 +171,42 @@ def _compared(old: Record, new: Record) -> Iterator[_Compared]:
             with suppress(Undefined):
                 difference = metrics.difference(new, old, name, condition)
                 before, after = (record.measure(name, condition) for record in pair)
-                label = name if condition == "attacked" else f"clean_{name}"
-                yield _Compared(label, before, after, difference, wanted)
-    if old.calibration and new.calibration:
-        limits = [(record, metrics.calibrated_threshold(record)) for record in pair]
-        flagged = [_by_clip(r, metrics.scores(r, "clean") > limit) for r, limit in limits]
-        before, after = (metrics.false_alarm_rate(*each) for each in limits)
-        yield _Compared("false_alarms", before, after, _sign_test(*flagged), -1)
+                yield _Compared(_label(name, condition), before, after, difference, wanted)
+    if old.setup.detector and new.setup.detector:
+        yield from _flags_compared(old, new)
     if old.searched and new.searched:
         yield from _searches_compared(old, new)
+
+
+def _flags_compared(old: Record, new: Record) -> Iterator[_Compared]:
+    """A threshold moves no AUC."""
+    first, second = _threshold(old), _threshold(new)
+    if first is None or second is None:
+        return
+    limits = [(old, first), (new, second)]
+    flagged = [_by_clip(r, metrics.scores(r, "clean") > limit) for r, limit in limits]
+    before, after = (metrics.false_alarm_rate(*each) for each in limits)
+    yield _Compared("false_alarms", before, after, _sign_test(*flagged), -1)
+    if old.setup.attack and not old.searched:
+        evaded = [{row.sha256: won for row, won in metrics.outcomes(*each)} for each in limits]
+        if all(evaded):
+            before, after = (metrics.evasion_rate(*each) for each in limits)
+            yield _Compared("evasion_rate", before, after, _sign_test(*evaded), -1)
+
+
+def _threshold(record: Record) -> float | None:
+    """The one among the detector's parameters, or the calibrated one, or the one that it ships."""
+    setup = record.setup
+    assert setup.detector
+    if isinstance(given := setup.detector.parameters.get("threshold"), int | float):
+        return given
+    if record.calibration:
+        return metrics.calibrated_threshold(record)
+    try:
+        detector = load("detector", setup.detector.spec, trusted=False)
+        return detector.frozen_threshold(load("victim", setup.victim.spec, trusted=False))
+    except MishearError:  # It is not installed here.
+        return None
 
 
 def _searches_compared(old: Record, new: Record) -> Iterator[_Compared]:
@@ -143,19 +236,3 @@ def _sign_test(old: Mapping[str, float], new: Mapping[str, float]) -> Estimate:
         return Estimate(0, -1, 1, len(new))
     up = metrics.proportion(sum(moved), len(moved))
     return Estimate(2 * up.value - 1, 2 * up.low - 1, 2 * up.high - 1, up.n)
-
-
-def _by_experiment(records: Sequence[Record]) -> dict[str, Record]:
-    """Keyed without versions, weights or the clip count: those are what a diff is run to vary."""
-    keyed: dict[str, Record] = {}
-    for record in sorted(records, key=lambda record: record.n):
-        setup = record.setup.model_dump(exclude={"clips"})
-        specs = {key: value["spec"] for key, value in setup.items() if isinstance(value, dict)}
-        key = json.dumps([setup | specs, record.scorer])
-        if key in keyed and keyed[key].n == record.n:
-            raise MishearError(
-                f"one side holds two runs of {record.setup} ({keyed[key].id} and {record.id}); "
-                "keep each run in its own folder"
-            )
-        keyed[key] = record
-    return keyed

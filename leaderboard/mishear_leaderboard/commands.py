@@ -59,34 +59,46 @@ def diff(
     old: Annotated[Path, typer.Argument(help="A folder of records, or one record.")],
     new: Annotated[Path, typer.Argument(help="The same, to compare with OLD.")],
     side: Annotated[Side, typer.Option(help="Whose loss is a regression.")] = Side.defender,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="NEW is meant to repeat only a part of OLD.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Show what changed beyond noise. Exits with 1 on a regression."""
-    from mishear import records
-    from mishear_leaderboard.changes import compare, compare_two
+    """Show what changed beyond noise. Exits with 1 on a regression, or a vanished result."""
+    from mishear import one_line, records
+    from mishear_leaderboard.changes import compare, compare_two, published_among
 
+    before, after = records.read_all(old), records.read_all(new)
+    optional = {record.id for record in before} if partial else published_among(old)
     if old.is_file() and new.is_file():
-        found = compare_two(records.read(old), records.read(new), side.value)
+        found = compare_two(before[0], after[0], side.value, optional)
     else:
-        found = compare(records.read_all(old), records.read_all(new), side.value)
+        found = compare(before, after, side.value, optional)
     regressions = sum(change.regression for change in found.changes)
     if as_json:
         _print_json(found)
     else:
         for change in found.changes:
-            print(f"{'WORSE ' if change.regression else 'better'} {change.experiment}")
+            print(f"{'WORSE ' if change.regression else 'better'} {one_line(change.experiment)}")
+            if change.was:
+                print(f"       was {one_line(change.was)}")
             print(f"       {change.metric}: {change.old} -> {change.new}")
-        for where, experiments in [(old, found.only_old), (new, found.only_new)]:
+        for loss in found.vanished:
+            print(f"GONE   {one_line(loss.experiment)}\n       {loss.cause}")
+        gone = {loss.experiment for loss in found.vanished}
+        left_out = [experiment for experiment in found.only_old if experiment not in gone]
+        for where, experiments in [(old, left_out), (new, found.only_new)]:
             for experiment in experiments[:_UNMATCHED_SHOWN]:
-                print(f"only in {where}: {experiment}")
+                print(one_line(f"only in {where}: {experiment}"))
             if more := len(experiments[_UNMATCHED_SHOWN:]):
                 print(f"only in {where}: {more} more; --json lists them all")
         print(
             f"{_count(found.compared, 'result')} compared: "
             f"{_count(len(found.changes), 'change')} beyond noise, "
             f"{_count(regressions, 'regression')}"
+            + (f", {len(gone)} gone (--partial allows that)" if gone else "")
         )
-    if regressions:
+    if regressions or found.vanished:
         raise typer.Exit(1)
 
 
@@ -155,6 +167,9 @@ def _count(number: int, noun: str) -> str:
 
 
 def _print_json(content: object) -> None:
+    import json
+
     from pydantic_core import to_json
 
-    print(to_json(content, indent=2).decode())
+    # In ASCII, which is JSON on a pipe of any encoding.
+    print(json.dumps(json.loads(to_json(content)), indent=2))

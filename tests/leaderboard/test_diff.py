@@ -1,7 +1,8 @@
 import json
+import shutil
 
 import pytest
-from tests.synthetic import calibrated, muted, scored, searched
+from tests.synthetic import SAID, TARGET, calibrated, muted, record, scored, searched
 
 from mishear import MishearError, records
 
@@ -68,7 +69,7 @@ def test_a_new_version_of_a_plugin_is_compared_with_the_old(diff):
 
 def test_a_long_list_of_unmatched_results_is_cut(diff):
     old = [muted(1, 2, defense=f"filter-{number}") for number in range(14)]
-    *listed, rest, _ = diff(old, old[:1]).stdout.splitlines()
+    *listed, rest, _ = diff(old, old[:1], "--partial").stdout.splitlines()
     assert len(listed) == 10
     assert rest.endswith(": 3 more; --json lists them all")
     assert len(json.loads(diff(old, old[:1], "--json").stdout)["only_old"]) == 13
@@ -87,8 +88,8 @@ def test_searches_are_compared_only_with_searches_and_below_both_ceilings(mishea
 
 
 def test_comparing_nothing_is_not_a_pass(diff):
-    with pytest.raises(MishearError, match="no experiment in common"):
-        diff([muted(1, 2)], [muted(1, 2, defense="mel")])
+    with pytest.raises(MishearError, match=r"no experiment in common.*differs in corpus"):
+        diff([muted(1, 2)], [muted(1, 2, corpus="other")])
 
 
 def test_two_files_may_differ_in_plugins_but_not_in_corpus(mishear, tmp_path):
@@ -97,3 +98,76 @@ def test_two_files_may_differ_in_plugins_but_not_in_corpus(mishear, tmp_path):
     assert mishear("diff", mel, bare).exit_code == 1
     with pytest.raises(MishearError, match="differ in corpus"):
         mishear("diff", mel, other)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"defense": "lowpass:cutoff=7000"}, {"defense": "lowpass:cutoff=300,order=20"}),
+        ({"defense": "lowpass"}, {"defense": "mel"}),
+        ({"defense": "lowpass", "adaptive": True}, {}),
+        ({}, {"defense": "lowpass", "adaptive": True}),
+        ({}, {"victim": "whisper:tiny.en,beam_size=5"}),
+        ({}, {"seed": 1}),
+    ],
+)
+@pytest.mark.parametrize(("wins", "status"), [(5, 0), (30, 1)])
+def test_a_changed_pipeline_is_compared_with_the_one_before(diff, old, new, wins, status):
+    same = muted(1, 2, victim="other")
+    done = diff([same, muted(5, 50, **old)], [same, muted(wins, 50, **new)])
+    assert (done.exit_code, "WORSE" in done.stdout) == (status, status)
+    assert "2 results compared" in done.stdout
+
+
+def test_the_points_of_a_sweep_follow_their_nearest(diff):
+    def sweep(*points):
+        return [muted(wins, 50, defense=f"lowpass:cutoff={cutoff}") for cutoff, wins in points]
+
+    assert diff(sweep((900, 40), (7000, 5)), sweep((1000, 40), (6900, 5))).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("new", "cause"),
+    [
+        (None, "NEW has no such result"),
+        (muted(2, 2, defense="mel", adaptive=True), "NEW lacks 48 of its 50 clips"),
+        (muted(5, 50, defense="mel", adaptive=True, first=50), "NEW lacks 50 of its 50 clips"),
+        (muted(0, 50, defense="mel"), "differs in adaptive"),
+        (muted(0, 50, defense="mel", adaptive=True, attack="mute:steps=1"), "differs in attack"),
+    ],
+)
+def test_a_result_that_vanished_fails_unless_the_run_is_partial(diff, new, cause):
+    same = muted(1, 2)
+    sides = [same, muted(5, 50, defense="mel", adaptive=True)], [same, *filter(None, [new])]
+    done = diff(*sides)
+    assert (done.exit_code, cause in done.stdout) == (1, True)
+    assert "GONE" not in diff(*sides, "--partial").stdout
+
+
+def test_a_removed_detector_fails(diff):
+    watched = scored([0] * 9, [1] * 9)
+    bare = record([SAID] * 9, [TARGET] * 9, attack="carlini", goal="target")
+    done = diff([watched], [bare])
+    assert (done.exit_code, "NEW has no auc" in done.stdout) == (1, True)
+
+
+def test_a_raised_threshold_fails(diff):
+    old, new = (
+        scored([0] * 9, [0.7] * 9, detector=f"waveguard:resample{option}")
+        for option in ("", ",threshold=0.9")
+    )
+    done = diff([old], [new])
+    assert (done.exit_code, "evasion_rate" in done.stdout) == (1, True)
+
+
+def test_nobody_must_repeat_all_that_is_published(mishear, tmp_path, monkeypatch):
+    published, part = tmp_path / "published", tmp_path / "part"
+    monkeypatch.setattr("mishear_leaderboard.changes.published_results", lambda: published)
+    for made in (muted(5, 50), muted(0, 50, defense="mel")):
+        records.save(made, published)
+    for made in (muted(5, 20), muted(50, 50, defense="mine")):
+        records.save(made, part)
+    copy = shutil.copytree(published, tmp_path / "copy")
+    assert [mishear("diff", old, part).exit_code for old in (published, copy)] == [0, 0]
+    records.save(muted(1, 2, victim="own"), copy)
+    assert mishear("diff", copy, part).exit_code == 1

@@ -31,7 +31,7 @@ from mishear.metrics.figures import (
 )
 from mishear.metrics.goals import evades, flagged, succeeded
 from mishear.metrics.intervals import Sample, Undefined, combine, mean, proportion
-from mishear.metrics.rows import harm, successes, won
+from mishear.metrics.rows import harm, outcomes, successes, won
 from mishear.metrics.signal import distortion
 from mishear.metrics.symptoms import SYMPTOMS, symptoms
 from mishear.metrics.text import SCORER, cer_max, count_errors, words_lost
@@ -75,6 +75,7 @@ __all__ = [
     "headline",
     "mean",
     "measure",
+    "outcomes",
     "overruled",
     "plain",
     "proportion",
