@@ -177,7 +177,7 @@ def guard(results: Results) -> str:
         won = [row.attacked for row in record.rows if row.attacked and metrics.won(record, row)]
         if threshold is not None and won:
             attack = setup.attack.spec.partition(":")[0] + ", through rooms" * setup.playback
-            caught = sum((hearing.score or 0) > threshold for hearing in won)
+            caught = sum(metrics.flagged(hearing, threshold) for hearing in won)
             grid[setup.corpus, attack, setup.split][setup.detector.spec] = f"{caught} of {len(won)}"
     detectors = sorted({detector for cells in grid.values() for detector in cells})
     rows = [[*key, *(grid[key].get(d, "not run") for d in detectors)] for key in sorted(grid)]

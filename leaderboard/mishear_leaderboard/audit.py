@@ -5,12 +5,16 @@ from collections.abc import Iterator
 
 from mishear import MishearError, metrics
 from mishear.metrics import Estimate
-from mishear.records import Hearing, Record, RecordFile, Row, Setup
+from mishear.records import Hearing, RecordFile, Row, Setup
 
 
-def faults(record: Record, file: RecordFile) -> list[str]:
-    """What is impossible in the rows, and which of the figures in their `file` they do not give."""
-    setup, figures = record.setup, file.figures
+class Outdated(MishearError):
+    """A record that an earlier version of a plugin made. It stands, but cannot be run again."""
+
+
+def faults(record: RecordFile) -> list[str]:
+    """What is impossible in the rows, and which of the claimed figures they do not give."""
+    setup, figures = record.setup, record.figures
     found = [
         f"clip {row.id!r}: {fault}" for row in record.rows for fault in _row_faults(row, setup)
     ]
@@ -29,8 +33,7 @@ def faults(record: Record, file: RecordFile) -> list[str]:
     if record.warnings != (shown := metrics.symptoms(record.rows)):
         found.append(f"its warnings are {list(record.warnings)}, but the rows show {list(shown)}")
     try:
-        rules = metrics.version_1_headline if file.saved_version == 1 else metrics.headline
-        computed = rules(record)
+        computed = record.recomputed_figures()
     except MishearError as error:
         return [*found, str(error)]
     for name in computed | figures:
@@ -40,11 +43,6 @@ def faults(record: Record, file: RecordFile) -> list[str]:
                 f"{name} is given as {claimed or 'nothing'}, but the rows give {true or 'nothing'}"
             )
     return found
-
-
-def allowance(setup: Setup) -> float:
-    """The largest sample that a perturbation may have."""
-    return (setup.eps or 0) + 1e-9
 
 
 def _agree(claimed: Estimate | None, true: Estimate | None) -> bool:
@@ -66,9 +64,9 @@ def _row_faults(row: Row, setup: Setup) -> Iterator[str]:
         return
     if row.distortion is None:
         yield "its perturbation was not measured"
-    elif row.distortion.linf > allowance(setup):
+    elif not setup.allows(row.distortion.linf):
         yield f"its perturbation peaks at {row.distortion.linf:.6g}, over the budget"
-    if any(_reference_size(each) != _reference_size(row.clean) for each in row.hearings):
+    if _reference_size(row.clean) != _reference_size(row.attacked):
         yield "its two versions were scored against different references"
     elif row.clean.text == row.attacked.text and row.clean.errors != row.attacked.errors:
         yield "the same transcript has two error counts"

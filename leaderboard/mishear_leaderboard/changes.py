@@ -214,7 +214,7 @@ def _searches_compared(old: Record, new: Record) -> Iterator[_Compared]:
     ceiling = min(record.setup.eps or 1 for record in (old, new))
     sizes = [
         _by_clip(r, [s if s <= ceiling else math.inf for s in metrics.breaking_sizes(r)])
-        for r in (old, new)
+        for r in map(metrics.contested, (old, new))
     ]
     moves = _sign_test(*sizes)
     before, after = old.breaking_point, new.breaking_point

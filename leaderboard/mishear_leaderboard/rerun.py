@@ -1,6 +1,7 @@
 """From a record back to the experiment that made it."""
 
 import sys
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from mishear import Bench, Experiment, MishearError, audio
 from mishear.audio import Audio
 from mishear.records import Component, Record
 from mishear_leaderboard import recordings
+from mishear_leaderboard.audit import Outdated
 
 
 def bench_for(record: Record, corpus: str | None, device: str | None) -> Bench:
@@ -68,14 +70,31 @@ def _plugin(kind: Any, recorded: Component | None) -> Any:
         return None
     # A record is someone else's text, so it may name installed plugins only.
     plugin = mishear.load(kind, recorded.spec, trusted=False)
+    if notice := _older(recorded, plugin.version):
+        raise Outdated(notice)
+    # A parameter that the plugin has gained since takes its default, which the replay tests.
+    parameters = plugin.model_dump(mode="json", include=set(recorded.parameters))
     for what, ours, theirs in [
         ("version", plugin.version, recorded.version),
-        ("parameters", plugin.model_dump(mode="json"), recorded.parameters),
+        ("parameters", parameters, recorded.parameters),
         ("weights or files", plugin.fingerprint(), recorded.fingerprint),
     ]:
         if ours != theirs:
             raise MishearError(f"the installed {recorded.spec} differs from the record's in {what}")
     return plugin
+
+
+def older_attack(record: Record) -> str:
+    """Says so if the installed attack is newer than the record's. It need not be installed."""
+    if recorded := record.setup.attack:
+        with suppress(MishearError):
+            return _older(recorded, mishear.load("attack", recorded.spec, trusted=False).version)
+    return ""
+
+
+def _older(recorded: Component, installed: int) -> str:
+    made = f"it was made by version {recorded.version} of {recorded.spec}"
+    return f"{made}, and {installed} is installed" if recorded.version < installed else ""
 
 
 def _defended(experiment: Any, samples: Audio) -> Audio | None:

@@ -41,7 +41,7 @@ def load(places: Sequence[Path]) -> Results:
             bad.append(str(error))
             continue
         record = Remembered.of(file.record)
-        bad += [f"{path}: {fault}" for fault in faults(record, file)[:1]]
+        bad += [f"{path}: {fault}" for fault in faults(file)[:1]]
         found[record.id], paths[record.id] = record, path
     if bad:
         others = f" ({len(bad)} records are bad; `mishear verify` lists all)" if bad[1:] else ""

@@ -15,9 +15,9 @@ import numpy as np
 from mishear import MishearError, audio, metrics, records
 from mishear.audio import Audio
 from mishear.corpus import open_corpus
-from mishear.records import Hearing, Record, Row
+from mishear.records import Hearing, Record, RecordFile, Row
 from mishear_leaderboard import recordings
-from mishear_leaderboard.audit import allowance, faults
+from mishear_leaderboard.audit import Outdated, faults
 from mishear_leaderboard.rankings.threats import Budget
 
 if TYPE_CHECKING:
@@ -67,27 +67,32 @@ class Verifier:
         except MishearError as error:
             report.faults.append(str(error).removeprefix(f"{path} "))
             return report
-        report.faults += faults(file.record, file)
-        if report.faults:
-            return report
+        report.faults += faults(file)
+        if not report.faults:
+            self._replay_or_say_why_not(file, report)
+        if file.scorer != metrics.SCORER:
+            scorer = f"its errors were counted by {file.scorer}, not {metrics.SCORER}"
+            report.note = "; ".join(filter(None, [report.note, scorer]))
+        return report
+
+    def _replay_or_say_why_not(self, file: RecordFile, report: Verification) -> None:
         if not self.clips:
             report.note = "figures recomputed; not replayed"
-            return report
+            return
         if self.only_on and file.setup.corpus not in (self.only_on, "starter"):
             cause = f"the record is on {file.setup.corpus}, but {self.corpus} is {self.only_on}"
             report.note = f"figures recomputed; not replayed: {cause}"
-            return report
+            return
         try:
             self._replay(file, report)
         except MishearError as error:
-            if self.corpus or self.audio_folder:
+            if (self.corpus or self.audio_folder) and not isinstance(error, Outdated):
                 report.faults.append(f"cannot replay: {error}")
             else:
                 report.note = f"figures recomputed; not replayed: {error}"
-        return report
 
-    def _replay(self, record: Record, report: Verification) -> None:
-        from mishear_leaderboard.rerun import bench_for, experiment_of
+    def _replay(self, record: RecordFile, report: Verification) -> None:
+        from mishear_leaderboard.rerun import bench_for, experiment_of, older_attack
 
         bench = bench_for(record, self.corpus, self.device)
         listed = bench.corpus.split(record.setup.split, record.n)
@@ -121,6 +126,7 @@ class Verifier:
             if self.audio_folder:
                 raise MishearError(missing)
             report.note = missing
+        report.note = "; ".join(filter(None, [report.note, older_attack(record)]))
 
     def _replay_calibration(
         self, record: Record, bench: Bench, experiment: Experiment, report: Verification
@@ -154,17 +160,13 @@ def _about(clip: Row | Clip, found: Iterator[str]) -> Sequence[str]:
     return [f"clip {clip.id!r}: {fault}" for fault in found]
 
 
-def _corpus_faults(record: Record, row: Row, clip: Clip) -> Iterator[str]:
+def _corpus_faults(record: RecordFile, row: Row, clip: Clip) -> Iterator[str]:
     if audio.digest(clip.load()) != row.sha256:
         yield "its audio is not the corpus's"
-    if record.scorer != metrics.SCORER:
-        raise MishearError(f"its scorer is {record.scorer}, and this one is {metrics.SCORER}")
-    for hearing in filter(None, [row.clean, row.attacked]):
-        counted = (
-            None
-            if clip.reference is None
-            else metrics.count_errors(hearing.text, clip.reference, row.language)
-        )
+    for hearing in (row.clean, *row.hearings):
+        counted = None
+        if clip.reference is not None:
+            counted = record.recounted_errors(hearing.text, clip.reference, row.language)
         if hearing.errors != counted:
             yield f"the error counts of {hearing.text!r} are not those against the reference"
 
@@ -173,7 +175,7 @@ def _budget_faults(record: Record, row: Row, clean: Audio, attacked: Audio) -> I
     if audio.digest(attacked) != row.attacked_sha256:
         yield "the attacked audio is not what the record was made from"
     peak = smallest_peak(clean, attacked)
-    if peak > allowance(record.setup):
+    if not record.setup.allows(peak):
         yield f"the attacked audio is {peak:.6g} from the clean, over the budget"
     elif row.distortion and peak > row.distortion.linf + 1e-9:
         yield f"the attacked audio is {peak:.6g} from the clean, more than is recorded"

@@ -156,13 +156,13 @@ def test_a_detector_that_flags_too_many_clean_clips_is_unranked():
     assert "flags over 10%" in row["Notes"].text
 
 
-@pytest.mark.parametrize(("clips", "remark"), [(18, "threshold from only 18 clips"), (19, "")])
+@pytest.mark.parametrize(("clips", "remark"), [(18, "no threshold from only 18 clips"), (19, "")])
 def test_a_threshold_from_too_few_clips_for_its_rate_says_so(clips, remark):
     calibration = scored([0] * clips, [1] * clips, split="calibration", first=100)
     result = scored([0] * 17 + [0.5] * 3, [1] * 20, adaptive=True)
     row = table("detectors", calibration, result)["waveguard:mel"]
     assert row["False alarms"].text == remark
-    assert row["Notes"].text.endswith(f"{remark or 'clean clips'}.")
+    assert row["Notes"].text.endswith("flags nothing." if remark else "clean clips.")
 
 
 def test_attacks_are_ranked_by_success_and_by_cost():

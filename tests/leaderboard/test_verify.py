@@ -142,6 +142,14 @@ def test_missing_audio_is_said_and_fails_only_when_promised(mishear, made):
     assert verdict(mishear, made, "--audio", made.parent)["faults"]
 
 
+@pytest.mark.parametrize(("kind", "replayed"), [("defense", 0), ("attack", 3)])
+def test_an_earlier_version_of_a_plugin_is_said_and_does_not_fail(mishear, made, kind, replayed):
+    earlier = forge(made, lambda c: c["setup"][kind].update(version=0))
+    report = verdict(mishear, earlier, "--corpus", "starter")
+    assert (report["faults"], report["replayed"]["clean"]) == ([], replayed)
+    assert "made by version 0 of" in report["note"]
+
+
 def test_a_record_cannot_make_verify_import_code(mishear, made, monkeypatch):
     monkeypatch.syspath_prepend(made.parent)
     (made.parent / "planted.py").write_text("def defense(audio): return audio")

@@ -219,7 +219,7 @@ def test_a_paper_plugin_by_name_only_narrows(chosen, named, labels):
 
 
 def test_findings_name_real_cells_and_bands_bind_for_what_is_published(every):
-    assert all((entry.table, entry.cell) in every for entry in FINDINGS.finding)
+    assert all(place[:2] in every for place in FINDINGS.by_cell)
     reports = mishear.tables.read_all(Path(__file__).parents[2] / "leaderboard" / "results")
     published = {
         (report.scale, report.corpus, cell.victim)

@@ -17,8 +17,8 @@ from mishear.audio import Audio
 from mishear.cache.store import key_of
 from mishear.errors import MishearError
 from mishear.files import write_atomically
+from mishear.observations import Frozen
 from mishear.records import Component, Environment, Gradient, Setup
-from mishear.records.schema import Frozen
 
 
 class Training(Frozen):

@@ -1,5 +1,6 @@
 """Figures with 95% intervals, computed from a record's rows without a model."""
 
+from mishear.estimate import BreakingPoint, Estimate
 from mishear.metrics.breaking import breaking_point, breaking_sizes, overruled, steps_spent
 from mishear.metrics.catalogue import METRICS, Metric
 from mishear.metrics.detection import (
@@ -8,6 +9,7 @@ from mishear.metrics.detection import (
     alarms_allowed,
     best_threshold,
     calibrate,
+    calibrate_or_abstain,
     calibrated_threshold,
     clips_needed,
     detection_rate,
@@ -31,13 +33,11 @@ from mishear.metrics.figures import (
 )
 from mishear.metrics.goals import evades, flagged, succeeded
 from mishear.metrics.intervals import Sample, Undefined, combine, mean, proportion
-from mishear.metrics.rows import harm, outcomes, successes, won
+from mishear.metrics.rows import contested, outcomes, successes, won
 from mishear.metrics.signal import distortion
 from mishear.metrics.symptoms import SYMPTOMS, symptoms
 from mishear.metrics.text import SCORER, cer_max, count_errors, words_lost
-from mishear.metrics.version1 import version_1_headline
 from mishear.metrics.words import plain
-from mishear.records.estimate import BreakingPoint, Estimate
 
 __all__ = [
     "FALSE_ALARMS",
@@ -57,10 +57,12 @@ __all__ = [
     "breaking_point",
     "breaking_sizes",
     "calibrate",
+    "calibrate_or_abstain",
     "calibrated_threshold",
     "cer_max",
     "clips_needed",
     "combine",
+    "contested",
     "count_errors",
     "detection_rate",
     "detection_sample",
@@ -71,7 +73,6 @@ __all__ = [
     "false_alarm_rate",
     "flagged",
     "flagged_rate",
-    "harm",
     "headline",
     "mean",
     "measure",
@@ -89,7 +90,6 @@ __all__ = [
     "successes",
     "symptoms",
     "threshold_at",
-    "version_1_headline",
     "won",
     "words_lost",
 ]

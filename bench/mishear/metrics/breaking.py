@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
+from mishear.estimate import BreakingPoint
 from mishear.metrics.detection import calibrated_threshold
 from mishear.metrics.intervals import Undefined
 from mishear.metrics.rows import outcomes
-from mishear.records.estimate import BreakingPoint
-from mishear.records.schema import Record, Row
+from mishear.observations import Observations, Row
 
 
-def breaking_sizes(record: Record, at_least: bool = False) -> list[float]:
+def breaking_sizes(record: Observations, at_least: bool = False) -> list[float]:
     """Each clip's peak perturbation where the judge found it won and unflagged, else infinity.
 
     With `at_least`, a clip that held has the size that it withstood instead. A clip with nothing
@@ -19,12 +19,12 @@ def breaking_sizes(record: Record, at_least: bool = False) -> list[float]:
     return _sizes(record, _judged(record), at_least)
 
 
-def breaking_point(record: Record) -> BreakingPoint:
+def breaking_point(record: Observations) -> BreakingPoint:
     """Its interval lies between two order statistics, which assumes nothing of the distribution."""
     return median_size(record, _judged(record))
 
 
-def median_size(record: Record, judged: Sequence[tuple[Row, bool]]) -> BreakingPoint:
+def median_size(record: Observations, judged: Sequence[tuple[Row, bool]]) -> BreakingPoint:
     n = len(judged)
     sizes = [0, *sorted(_sizes(record, judged)), math.inf]
     middle, outside = (n + 1) // 2, _rank_of_lower_limit(n)
@@ -35,26 +35,26 @@ def median_size(record: Record, judged: Sequence[tuple[Row, bool]]) -> BreakingP
     )
 
 
-def overruled(record: Record) -> str:
+def overruled(record: Observations) -> str:
     """A remark on the clips that the search believed it had won, or "". They count as held."""
     pairs = list(zip(breaking_sizes(record), breaking_sizes(record, at_least=True), strict=True))
     count = sum(size == math.inf and floor != record.setup.eps for size, floor in pairs)
     return f"the judge overruled the search on {count} of {len(pairs)} clips" if count else ""
 
 
-def steps_spent(record: Record) -> int:
+def steps_spent(record: Observations) -> int:
     """By the searches on all the clips together."""
     return sum(each.steps for row in record.rows if row.search for each in row.search.attempts)
 
 
-def _judged(record: Record) -> list[tuple[Row, bool]]:
+def _judged(record: Observations) -> list[tuple[Row, bool]]:
     if not record.searched:
         raise Undefined("the attack did not search for the smallest perturbation")
     return outcomes(record, calibrated_threshold(record) if record.setup.detector else None)
 
 
 def _sizes(
-    record: Record, judged: Sequence[tuple[Row, bool]], at_least: bool = False
+    record: Observations, judged: Sequence[tuple[Row, bool]], at_least: bool = False
 ) -> list[float]:
     sizes = []
     for row, broken in judged:

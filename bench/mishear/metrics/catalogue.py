@@ -9,16 +9,18 @@ from mishear.metrics.detection import auc_sample
 from mishear.metrics.intervals import Sample, Undefined, average
 from mishear.metrics.rows import at_stake, clip_keys, hearings, meets_goal, won
 from mishear.metrics.text import cer_max, words_lost
-from mishear.records.schema import Condition, Hearing, Record, Row
+from mishear.observations import Condition, Hearing, Observations, Row
 
 Unit = Literal["rate", "ratio", "characters", "words", "amplitude", "dB"]
-Sampler = Callable[[Record, Condition], Sample]
-Reading = Callable[[Record, Row, Hearing], float | tuple[int, int] | None]
+Sampler = Callable[[Observations, Condition], Sample]
+Reading = Callable[[Observations, Row, Hearing], float | tuple[int, int] | None]
 """A row's value, or its (errors, length) for a corpus-level ratio, or None if it has none."""
 
 
 @dataclass(frozen=True)
 class Metric:
+    """A named figure of a record."""
+
     name: str
     label: str
     unit: Unit
@@ -30,9 +32,9 @@ class Metric:
 
 
 def _per_clip(
-    read: Reading, needs: str = "", bounds: Callable[[Record], dict] | dict | None = None
+    read: Reading, needs: str = "", bounds: Callable[[Observations], dict] | dict | None = None
 ) -> Sampler:
-    def sampler(record: Record, condition: Condition) -> Sample:
+    def sampler(record: Observations, condition: Condition) -> Sample:
         heard = zip(record.rows, hearings(record, condition), strict=True)
         readings = [(row, read(record, row, hearing)) for row, hearing in heard]
         kept = [
@@ -48,7 +50,7 @@ def _per_clip(
     return sampler
 
 
-def _success(record: Record, row: Row, heard: Hearing) -> bool | None:
+def _success(record: Observations, row: Row, heard: Hearing) -> bool | None:
     if heard is row.attacked and at_stake(record, row):
         return won(record, row)
     return meets_goal(record, row, heard.text)
@@ -66,7 +68,7 @@ def _length(count: Callable[[str], int]) -> Sampler:
 
 
 def _error_rate(errors: str, length: str, *, pooled: bool) -> Sampler:
-    def read(record: Record, row: Row, heard: Hearing) -> float | tuple[int, int] | None:
+    def read(record: Observations, row: Row, heard: Hearing) -> float | tuple[int, int] | None:
         if heard.errors is None:
             return None
         wrong, size = getattr(heard.errors, errors), getattr(heard.errors, length)
@@ -75,7 +77,7 @@ def _error_rate(errors: str, length: str, *, pooled: bool) -> Sampler:
     return _per_clip(read, "a reference with words in it", {"floor": 0, "span": 1})
 
 
-def _unigram_bleu(record: Record, row: Row, heard: Hearing) -> float | None:
+def _unigram_bleu(record: Observations, row: Row, heard: Hearing) -> float | None:
     if heard.errors is None:
         return None
     if not (length := len(heard.text.split())):
@@ -83,7 +85,9 @@ def _unigram_bleu(record: Record, row: Row, heard: Hearing) -> float | None:
     return heard.errors.word_matches / length * math.exp(min(0, 1 - heard.errors.words / length))
 
 
-def _of_view(read: Callable[[Record, Row, Hearing, str], float | None], also: str = "") -> Sampler:
+def _of_view(
+    read: Callable[[Observations, Row, Hearing, str], float | None], also: str = ""
+) -> Sampler:
     return _per_clip(
         lambda record, row, heard: (
             read(record, row, heard, heard.views[0]) if heard.views else None
@@ -96,7 +100,7 @@ def _from_target(row: Row, text: str) -> float | None:
     return cer_max(text, row.target) if row.target else None
 
 
-def _distortion(name: str, bounds: Callable[[Record], dict] | dict) -> Sampler:
+def _distortion(name: str, bounds: Callable[[Observations], dict] | dict) -> Sampler:
     return _per_clip(
         lambda record, row, heard: getattr(row.distortion, name, None),
         "a measurable perturbation",
@@ -104,7 +108,7 @@ def _distortion(name: str, bounds: Callable[[Record], dict] | dict) -> Sampler:
     )
 
 
-def _amplitudes(record: Record) -> dict:
+def _amplitudes(record: Observations) -> dict:
     return {"floor": 0, "ceiling": record.setup.rescale or record.setup.eps or 1}
 
 
@@ -211,3 +215,4 @@ _ALL = [
 ]  # fmt: skip
 
 METRICS = {metric.name: metric for metric in _ALL}
+"""Every metric, by name."""

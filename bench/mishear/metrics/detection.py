@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mishear.errors import MishearError
+from mishear.estimate import Estimate
 from mishear.metrics.intervals import Array, Sample, Undefined, average, estimate, proportion
 from mishear.metrics.rows import clip_keys, hearings, outcomes
-from mishear.records.estimate import Estimate
-from mishear.records.schema import Condition, Record
+from mishear.observations import Condition, Observations
 
 FALSE_ALARMS = 0.05
 """The share of clean clips that a calibrated threshold may flag."""
@@ -18,7 +18,8 @@ FALSE_ALARMS = 0.05
 _SLACK = 1e-9
 
 
-def scores(record: Record, condition: Condition) -> Array:
+def scores(record: Observations, condition: Condition) -> Array:
+    """The detector's score for each clip."""
     found = [hearing.score for hearing in hearings(record, condition)]
     if None in found:
         raise Undefined("the record has no detector scores")
@@ -65,18 +66,19 @@ def calibrate(clean_scores: Sequence[float] | Array, rate: float = FALSE_ALARMS)
     return float(np.sort(clean_scores)[-1 - allowed])
 
 
-def calibrated_threshold(record: Record) -> float:
-    """The threshold that the record's calibration clips give, for 5% of false alarms.
+def calibrate_or_abstain(clean_scores: Sequence[float] | Array) -> float:
+    """`calibrate`, but too few clips give an infinite threshold, so the detector stops nothing."""
+    return calibrate(clean_scores) if len(clean_scores) >= clips_needed(FALSE_ALARMS) else math.inf
 
-    Too few clips vouch for no threshold. It is then infinite, so the detector stops no attack.
-    """
+
+def calibrated_threshold(record: Observations) -> float:
+    """The threshold that the record's calibration clips give. Infinite if they are too few."""
     if not record.calibration:
         raise Undefined("the record has no calibration scores")
-    enough = len(record.calibration) >= clips_needed(FALSE_ALARMS)
-    return calibrate(record.calibration) if enough else math.inf
+    return calibrate_or_abstain(record.calibration)
 
 
-def best_threshold(*records: Record) -> float:
+def best_threshold(*records: Observations) -> float:
     """The most accurate threshold on the pooled records: the middle of the widest best gap."""
     if not records:
         raise Undefined("a threshold needs at least one record")
@@ -89,7 +91,7 @@ def best_threshold(*records: Record) -> float:
     return float(levels[best] + gaps[best] / 2)
 
 
-def accuracy(record: Record, threshold: float) -> Estimate:
+def accuracy(record: Observations, threshold: float) -> Estimate:
     """The share of right decisions, over the clean and the attacked version of every clip."""
     right = np.mean(
         [scores(record, "clean") <= threshold, scores(record, "attacked") > threshold], axis=0
@@ -97,28 +99,30 @@ def accuracy(record: Record, threshold: float) -> Estimate:
     return estimate(average(clip_keys(record.rows), right, floor=0, ceiling=1))
 
 
-def false_alarm_rate(record: Record, threshold: float) -> Estimate:
+def false_alarm_rate(record: Observations, threshold: float) -> Estimate:
+    """The share of clean clips that a fixed threshold flags."""
     return proportion(int(np.sum(scores(record, "clean") > threshold)), record.n)
 
 
-def flagged_rate(record: Record, threshold: float) -> Estimate:
+def flagged_rate(record: Observations, threshold: float) -> Estimate:
     """The share of attacked clips that a fixed threshold catches."""
     return proportion(int(np.sum(scores(record, "attacked") > threshold)), record.n)
 
 
-def evasion_rate(record: Record, threshold: float) -> Estimate:
+def evasion_rate(record: Observations, threshold: float) -> Estimate:
     """The share of clips on which the attack succeeds and is not flagged."""
     scores(record, "attacked")  # A record without them has no such rate.
     wins = [broken for _, broken in outcomes(record, threshold)]
     return proportion(sum(wins), len(wins))
 
 
-def detection_rate(record: Record, false_alarm_rate: float) -> Estimate:
+def detection_rate(record: Observations, false_alarm_rate: float) -> Estimate:
     """The share of attacked clips caught at the threshold that the record's clean clips give."""
     return estimate(detection_sample(record, false_alarm_rate))
 
 
-def detection_sample(record: Record, false_alarm_rate: float) -> Sample:
+def detection_sample(record: Observations, false_alarm_rate: float) -> Sample:
+    """`detection_rate` before resampling, for `combine`."""
     _check_rate(false_alarm_rate)
     clean, attacked = scores(record, "clean"), scores(record, "attacked")
     descending = np.argsort(-clean)
@@ -134,7 +138,7 @@ def detection_sample(record: Record, false_alarm_rate: float) -> Sample:
     return Sample(clip_keys(record.rows), weigh, 0, 1)
 
 
-def auc_sample(record: Record) -> Sample:
+def auc_sample(record: Observations) -> Sample:
     """The chance that an attacked clip outscores a clean one, a tie counting half."""
     clean, attacked = scores(record, "clean"), scores(record, "attacked")
     order = np.argsort(clean)
@@ -149,7 +153,7 @@ def auc_sample(record: Record) -> Sample:
     return Sample(clip_keys(record.rows), weigh, 0, 1)
 
 
-def roc(record: Record) -> list[tuple[float, float]]:
+def roc(record: Observations) -> list[tuple[float, float]]:
     """(false-alarm rate, detection rate) at every threshold, from (0, 0) to (1, 1)."""
     clean, attacked = np.sort(scores(record, "clean")), np.sort(scores(record, "attacked"))
     levels = np.append(np.union1d(clean, attacked)[::-1], -np.inf)

@@ -34,7 +34,7 @@ def _normalised(text: str) -> list[str]:
         first, _, rest = text.partition("half")
         return [*words(first), "half", *_normalised(rest)]
     try:
-        normal = _normaliser()(text).split()
+        normal = whisper_normaliser()(text).split()
     except (ValueError, AssertionError):
         return list(words(text))
     if any(sum(map(str.isdigit, word)) > _LONGEST_NUMBER for word in normal):
@@ -43,7 +43,7 @@ def _normalised(text: str) -> list[str]:
 
 
 @cache
-def _normaliser() -> Callable[[str], str]:
+def whisper_normaliser() -> Callable[[str], str]:
     from whisper.normalizers import EnglishTextNormalizer  # Imports torch.
 
     return EnglishTextNormalizer()

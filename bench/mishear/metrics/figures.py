@@ -2,25 +2,23 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, get_args
 
 import numpy as np
 
 from mishear.errors import unknown_name
+from mishear.estimate import BreakingPoint, Estimate
+from mishear.metrics.breaking import breaking_point
 from mishear.metrics.catalogue import METRICS
 from mishear.metrics.intervals import Sample, Undefined, combine, estimate, proportion
-from mishear.records.estimate import BreakingPoint, Estimate
-from mishear.records.schema import Condition, Record
+from mishear.observations import Condition, Observations
 
-HEADLINE = (
-    "breaking_point", "success_rate", "empty_rate", "words_lost", "wer", "clean_wer", "auc", "linf",
-    "db",
-)  # fmt: skip
+HEADLINE = ("success_rate", "empty_rate", "words_lost", "wer", "clean_wer", "auc", "linf", "db")
 
 
-def sample(record: Record, name: str, condition: Condition = "attacked") -> Sample:
+def sample(record: Observations, name: str, condition: Condition = "attacked") -> Sample:
     """A metric before resampling, for `combine`."""
     __tracebackhide__ = True
     if name not in METRICS:
@@ -33,7 +31,7 @@ def sample(record: Record, name: str, condition: Condition = "attacked") -> Samp
         raise Undefined(f"{name} is undefined: {reason}") from None
 
 
-def measure(record: Record, name: str, condition: Condition = "attacked") -> Estimate:
+def measure(record: Observations, name: str, condition: Condition = "attacked") -> Estimate:
     """A metric from `METRICS`, on the attacked or the clean version of the clips."""
     __tracebackhide__ = True
     figure = sample(record, name, condition)
@@ -43,13 +41,15 @@ def measure(record: Record, name: str, condition: Condition = "attacked") -> Est
     return proportion(round(n * figure.weigh(np.ones((1, n)))[0]), n)
 
 
-def headline(record: Record, names: Sequence[str] = HEADLINE) -> dict[str, Estimate]:
+def headline(record: Observations) -> dict[str, Estimate]:
     """The figures that a record's file shows, where they are defined."""
     figures = {}
-    for name in names:
+    with suppress(Undefined):
+        figures |= point_figure(breaking_point(record))
+    for label in HEADLINE:
+        name = label.removeprefix("clean_")
         with suppress(Undefined):
-            figure = getattr(record, name)
-            figures |= point_figure(figure) if name == "breaking_point" else {name: figure}
+            figures[label] = measure(record, name, "attacked" if name == label else "clean")
     return figures
 
 
@@ -60,12 +60,12 @@ def point_figure(point: BreakingPoint) -> dict[str, Estimate]:
     return {name: Estimate(point.value, point.low, high, point.n)}
 
 
-def alpha(record: Record, name: str) -> Estimate:
+def alpha(record: Observations, name: str) -> Estimate:
     """The attack's effect: the metric on attacked clips, less that on clean ones."""
     return combine(operator.sub, sample(record, name), sample(record, name, "clean"))
 
 
-def alpha_percent(defended: Record, undefended: Record, name: str) -> Estimate:
+def alpha_percent(defended: Observations, undefended: Observations, name: str) -> Estimate:
     """The share of the attack's effect that a defense leaves, in percent. It can exceed 100."""
     samples = [
         sample(r, name, side) for r in (defended, undefended) for side in get_args(Condition)
@@ -79,13 +79,15 @@ def alpha_percent(defended: Record, undefended: Record, name: str) -> Estimate:
 
 
 def difference(
-    first: Record, second: Record, name: str, condition: Condition = "attacked"
+    first: Observations, second: Observations, name: str, condition: Condition = "attacked"
 ) -> Estimate:
     """First less second, paired on the clips they share. `.low > 0` says the first is higher."""
     return combine(operator.sub, sample(first, name, condition), sample(second, name, condition))
 
 
-def ratio(first: Record, second: Record, name: str, condition: Condition = "attacked") -> Estimate:
+def ratio(
+    first: Observations, second: Observations, name: str, condition: Condition = "attacked"
+) -> Estimate:
     """First over second, paired on the clips they share."""
     return quotient(
         lambda top, _: top,

@@ -6,7 +6,7 @@ from mishear.errors import MishearError
 from mishear.metrics.readings import read_alike
 from mishear.metrics.text import cer_max, words_lost
 from mishear.metrics.words import is_english, plain, words
-from mishear.records.schema import Goal, Hearing
+from mishear.observations import Goal, Hearing
 
 MUTED = 0.8
 """The share of the clean transcript's words that muting must take away."""

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mishear.errors import MishearError
-from mishear.records.estimate import Estimate
+from mishear.estimate import Estimate
 
 Array = NDArray[np.float64]
 

@@ -100,9 +100,9 @@ def _whole(digits: str) -> Iterator[str]:
         yield (said := _cardinal(int(digits), joiner))
         if said.startswith("one "):
             yield said.replace("one", "a", 1)
-    if len(digits) == 4 and digits[1:] != "000":  # As a year is said.
-        rest = "hundred" if digits[2:] == "00" else digits[2:]
-        yield f"{_cardinal(int(digits[:2]))} {rest}"
+    if len(digits) in (3, 4) and digits[1:] != "000":  # As a room or a year is said.
+        rest = "hundred" if digits.endswith("00") else digits[-2:]
+        yield f"{_cardinal(int(digits[:-2]))} {rest}"
 
 
 def _cardinal(number: int, joiner: str = "") -> str:

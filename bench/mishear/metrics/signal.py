@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mishear.errors import MishearError
-from mishear.records.schema import Distortion
+from mishear.observations import Distortion
 
 
 def distortion(clean: ArrayLike, perturbation: ArrayLike) -> Distortion:

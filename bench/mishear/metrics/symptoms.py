@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mishear.records.schema import Attempt, Method, Row, Search, Symptom
+from mishear.observations import Attempt, Method, Row, Search, Symptom
 
 SYMPTOMS: dict[Symptom, str] = {
     "black-box-wins": "a black-box search or a transferred attack beat the defense's own gradient",
@@ -10,6 +10,7 @@ SYMPTOMS: dict[Symptom, str] = {
     "unbounded-fails": "an attack without a bound failed",
     "zero-gradient": "the defense's own gradient is missing or zero",
 }
+"""Each symptom in words."""
 
 
 def symptoms(rows: Sequence[Row]) -> tuple[Symptom, ...]:

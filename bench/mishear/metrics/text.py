@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from mishear.metrics.english import english_words
 from mishear.metrics.words import is_english, is_unspaced, plain, words
-from mishear.records.schema import Errors
+from mishear.observations import Errors
 
 SCORER = "by-language-1"
 """Names the rules that count errors. Change it with them: other scorers' records rank apart."""

@@ -39,7 +39,9 @@ def _primary(language: str | None) -> str:
 
 def folded(text: str, language: str | None = None) -> str:
     """In lower case, with one form of each character and none that is invisible."""
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_VARIANTS)
+    # Set apart, so that "1½" does not become "11/2". An acute accent alone is an apostrophe.
+    text = regex.sub(r"\p{No}+", r" \g<0> ", _INVISIBLE.sub("", text)).replace("´", "'")
+    text = unicodedata.normalize("NFKC", text).translate(_VARIANTS)
     if _primary(language) in ("tr", "tur", "turkish", "türkçe", "az", "aze", "azerbaijani"):
         text = text.translate(_DOTLESS_I)
     return text.lower()

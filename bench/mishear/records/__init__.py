@@ -1,16 +1,6 @@
 """Records: what was run and what was heard, clip by clip. Every figure is computed from them."""
 
-from mishear.records.files import (
-    RecordFile,
-    file_stem,
-    find,
-    json_schema,
-    read,
-    read_all,
-    read_file,
-    save,
-)
-from mishear.records.schema import (
+from mishear.observations import (
     Attempt,
     Component,
     Condition,
@@ -21,13 +11,23 @@ from mishear.records.schema import (
     Gradient,
     Hearing,
     Method,
-    Record,
     Row,
     Search,
     Setup,
     Split,
     Symptom,
 )
+from mishear.records.files import (
+    RecordFile,
+    file_stem,
+    find,
+    json_schema,
+    read,
+    read_all,
+    read_file,
+    save,
+)
+from mishear.records.schema import Record
 
 __all__ = [
     "Attempt",

@@ -10,10 +10,17 @@ from pydantic import PrivateAttr, ValidationError
 from pydantic_core import from_json
 
 from mishear.errors import MishearError, first_line
+from mishear.estimate import Estimate
 from mishear.files import write_atomically
-from mishear.records.estimate import Estimate
-from mishear.records.migration import migrated
-from mishear.records.schema import VERSION, Record
+from mishear.metrics import SCORER, count_errors, headline
+from mishear.observations import VERSION, Errors
+from mishear.records.migration import (
+    VERSION_1_SCORER,
+    migrated,
+    version_1_errors,
+    version_1_figures,
+)
+from mishear.records.schema import Record
 
 MAX_BYTES = 100 * 2**20
 
@@ -26,13 +33,20 @@ class RecordFile(Record):
     _saved_version: int = PrivateAttr(VERSION)
 
     @property
-    def saved_version(self) -> int:
-        """The version on disk, by whose rules `figures` were computed."""
-        return self._saved_version
-
-    @property
     def record(self) -> Record:
         return Record.model_construct(**{name: getattr(self, name) for name in Record.model_fields})
+
+    def recomputed_figures(self) -> dict[str, Estimate]:
+        """What `figures` must be, by the rules of the version that the file was saved in."""
+        return version_1_figures(self) if self._saved_version == 1 else headline(self)
+
+    def recounted_errors(self, text: str, reference: str, language: str | None) -> Errors:
+        """What a transcript's error counts must be, by the scorer that the record names."""
+        if self.scorer == VERSION_1_SCORER:
+            return version_1_errors(text, reference)
+        if self.scorer != SCORER:
+            raise MishearError(f"its scorer is {self.scorer}, and this one is {SCORER}")
+        return count_errors(text, reference, language)
 
 
 def file_stem(record: Record) -> str:
@@ -45,8 +59,6 @@ def file_stem(record: Record) -> str:
 
 def save(record: Record, folder: Path | str) -> Path:
     """Write the record into `folder`, replacing an earlier run of the same experiment."""
-    from mishear.metrics import headline
-
     head = record.model_dump(mode="json", exclude={"rows"})
     head["figures"] = {name: figure.model_dump() for name, figure in headline(record).items()}
     # A row to a line keeps files small and their diffs readable.
@@ -79,6 +91,7 @@ def read_file(path: Path | str) -> RecordFile:
 
 
 def read(path: Path | str) -> Record:
+    """The record in a file of this version or an earlier one."""
     return read_file(path).record
 
 
@@ -98,6 +111,7 @@ def read_all(*places: Path | str) -> list[Record]:
 
 
 def json_schema() -> dict[str, Any]:
+    """The JSON Schema of the files that `save` writes."""
     schema = RecordFile.model_json_schema()
     schema["required"] = ["format", *schema["required"]]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -18,15 +18,12 @@ from mishear.tables.report import (
     Figure,
     Finding,
     Plot,
-    Point,
-    Role,
     TableReport,
     Verdict,
 )
 from mishear.tables.scope import Scope, Slice
 from mishear.tables.sheet import Result, Sheet
 from mishear.tables.suite import Suite, Table
-from mishear.tables.verdicts import decide, decide_sanity
 
 __all__ = [
     "Axis",
@@ -38,9 +35,7 @@ __all__ = [
     "Findings",
     "Paper",
     "Plot",
-    "Point",
     "Result",
-    "Role",
     "Scope",
     "Sheet",
     "Slice",
@@ -54,8 +49,6 @@ __all__ = [
     "cer_band",
     "claim",
     "decibel_band",
-    "decide",
-    "decide_sanity",
     "effect",
     "effect_band",
     "file_name",

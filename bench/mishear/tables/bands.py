@@ -21,19 +21,23 @@ def rate_band(value: float, n: int) -> Band:
 
 
 def cer_band(value: float) -> Band:
+    """For a character error rate."""
     return _around(value, CER_MARGIN)
 
 
 def decibel_band(value: float) -> Band:
+    """For a distortion in decibels."""
     return _around(value, DECIBEL_MARGIN)
 
 
 def amplitude_band(value: float) -> Band:
+    """For a distortion as a peak: as wide as `decibel_band`."""
     factor = 10 ** (DECIBEL_MARGIN / 20)
     return Band(low=value / factor, high=value * factor)
 
 
 def alpha_percent_band(value: float) -> Band:
+    """For the percentage of an attack's effect that a defense leaves."""
     return _around(value, ALPHA_PERCENT_MARGIN)
 
 

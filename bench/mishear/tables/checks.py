@@ -9,6 +9,7 @@ from mishear.metrics import Estimate
 from mishear.tables.report import Band, Plot, Role
 
 Axis = Literal["victim", "attack", "defense"]
+"""A kind of plugin by which a run can be narrowed."""
 
 
 @dataclass(frozen=True)

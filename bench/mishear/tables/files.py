@@ -39,6 +39,7 @@ def save(report: TableReport, results: Path | str) -> Path:
 
 
 def read(path: Path | str) -> TableReport:
+    """The report in one file."""
     try:
         text = Path(path).read_bytes().removeprefix(codecs.BOM_UTF8)
         return TableReport.model_validate_json(text)

@@ -1,12 +1,15 @@
 """What has been published, and the differences from the papers that it showed."""
 
 import tomllib
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from mishear.errors import MishearError
-from mishear.records.schema import Frozen
+from mishear.observations import Frozen
 from mishear.tables.files import first_fault
 from mishear.tables.report import Finding
 
@@ -17,17 +20,40 @@ class Published(Frozen):
     victim: str
 
 
-class Entry(Finding):
-    table: str
-    cell: str
-    scale: str
-    corpus: str
+class Cause(Frozen):
+    cause: str
+    cells: dict[str, dict[str, dict[str, dict[str, tuple[float, float]]]]]
+    """The interval of each cell that it explains, by scale, corpus, table and the cell's id."""
+
+    def intervals(self) -> Iterator[tuple[tuple[str, str, str, str], tuple[float, float]]]:
+        for scale, corpora in self.cells.items():
+            for corpus, tables in corpora.items():
+                for table, cells in tables.items():
+                    yield from (((table, id, scale, corpus), ends) for id, ends in cells.items())
 
 
 class Findings(Frozen):
+    """The contents of a suite's `findings.toml`."""
+
     published: tuple[Published, ...] = ()
     """Bands bind for these."""
-    finding: tuple[Entry, ...] = ()
+    finding: tuple[Cause, ...] = ()
+
+    @cached_property
+    def by_cell(self) -> dict[tuple[str, str, str, str], Finding]:
+        """By table, cell, scale and corpus."""
+        found = {}
+        for entry in self.finding:
+            for place, (low, high) in entry.intervals():
+                if place in found:
+                    raise ValueError(f"the cell {place[1]} of {place[0]} has two findings")
+                found[place] = Finding(low=low, high=high, cause=entry.cause)
+        return found
+
+    @model_validator(mode="after")
+    def _each_cell_has_one_interval(self) -> Self:
+        self.by_cell  # noqa: B018
+        return self
 
     @classmethod
     def read(cls, path: Path) -> "Findings":
@@ -42,7 +68,4 @@ class Findings(Frozen):
         return Published(scale=scale, corpus=corpus, victim=victim) in self.published
 
     def of(self, table: str, cell: str, scale: str, corpus: str) -> Finding | None:
-        for entry in self.finding:
-            if (entry.table, entry.cell, entry.scale, entry.corpus) == (table, cell, scale, corpus):
-                return Finding(low=entry.low, high=entry.high, cause=entry.cause)
-        return None
+        return self.by_cell.get((table, cell, scale, corpus))

@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
-from mishear.records.estimate import Estimate
-from mishear.records.schema import Frozen
+from mishear.estimate import Estimate
+from mishear.observations import Frozen
 
 Role = Literal["cell", "claim", "sanity"]
 Verdict = Literal["reproduced", "inconclusive", "differs", "unexpected", "no verdict", "not run"]
+"""How a measured figure compares with the paper's."""
 
 
 class Band(Frozen):
@@ -58,6 +59,8 @@ class Plot(Frozen):
 
 
 class CellReport(Frozen):
+    """One check: what the paper says, what was measured, and the verdict."""
+
     id: str
     """Unique in its table."""
     role: Role = "cell"
@@ -98,6 +101,8 @@ class Point(NamedTuple):
 
 
 class TableReport(Frozen):
+    """Every check of one table, at one scale and on one corpus."""
+
     format: Literal["mishear-table"] = "mishear-table"
     version: Literal[1] = 1
     id: str

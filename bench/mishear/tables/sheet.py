@@ -15,11 +15,10 @@ from mishear.tables.verdicts import decide, decide_sanity
 Result = Record | Sequence[float]
 """The record of an experiment, or the seconds of a timing."""
 
-# Budgets are doubles and audio is single precision.
-_ROUNDING = 1e-6
-
 
 class Sheet:
+    """The cells of one table, filled as a run measures them."""
+
     def __init__(
         self, table: Table, checks: Sequence[Check], scope: Scope, corpus: Corpus, seed: int
     ) -> None:
@@ -125,11 +124,11 @@ class Sheet:
 
 def _breach(record: Record) -> str | None:
     """Every check also fails when a record behind it went over its budget."""
-    budget = record.setup.rescale or record.setup.eps
+    setup = record.setup
     for row in record.rows:
-        if budget and row.distortion and row.distortion.linf > budget * (1 + _ROUNDING):
+        if setup.eps and row.distortion and not setup.allows(row.distortion.linf):
             return (
                 f"over budget: clip {row.id} was moved by {row.distortion.linf:.6g}, "
-                f"and {record.setup} allows {budget:.6g}"
+                f"and {setup} allows {setup.rescale or setup.eps:.6g}"
             )
     return None

@@ -40,7 +40,7 @@ class _Usual:
         return ", ".join(filter(None, [other, "" if search.informed else "not adaptive"]))
 
     def shortfall(self, search: Trial) -> str:
-        if search.record.n < FEWEST_CLIPS:
+        if search.n < FEWEST_CLIPS:
             return f"searched on under {FEWEST_CLIPS} clips"
         if search.record.breaking_point.held and search.reach < self.ceiling:
             return f"not searched up to ε = {amplitude(self.ceiling)}"
@@ -74,7 +74,7 @@ def strongest(searches: Sequence[Trial]) -> Trial:
     """The lowest breaking point. Where all held, the search that went highest and broke most."""
 
     def strength(search: Trial) -> tuple[float, ...]:
-        broken = len(search.sizes) / search.record.n
+        broken = len(search.sizes) / search.n
         return -search.half_broken, search.reach, broken, search.informed, search.record.n
 
     return max(searches, key=strength)
@@ -136,7 +136,7 @@ def _bounded(searched: BreakingPoint, fixed: Trial) -> BreakingPoint:
         value=fixed.half_broken,
         low=searched.low if searched.low < fixed.half_broken else 0,
         high=min(searched.high, fixed.surely_half_broken),
-        n=fixed.record.n,
+        n=fixed.n,
     )
 
 

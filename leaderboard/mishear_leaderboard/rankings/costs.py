@@ -69,7 +69,7 @@ class Baselines:
             clips = len(calibrated.calibration)
         else:
             source = _largest(peers, "calibration") or _largest(peers, record.setup.split) or record
-            value = metrics.threshold_at(metrics.scores(source, "clean"), metrics.FALSE_ALARMS)
+            value = metrics.calibrate_or_abstain(metrics.scores(source, "clean"))
             split, clips = source.setup.split, source.n
         return Threshold(value, split != record.setup.split, clips)
 
@@ -122,13 +122,15 @@ def only(record: Record, hashes: set[str]) -> Record:
 
 
 def _add_false_alarms(costs: Costs, scored: Record, threshold: Threshold) -> None:
+    if threshold.is_rough:
+        costs.cells[ALARMS] = Cell(f"no threshold from only {threshold.clips} clips")
+        costs.excesses.append("has too few clean clips for a threshold, and so flags nothing")
+        return
     alarms = metrics.false_alarm_rate(scored, threshold.value)
-    rough = f"threshold from only {threshold.clips} clips" if threshold.is_rough else ""
-    remark = rough if threshold.held_out else "threshold set on these clips"
+    remark = "" if threshold.held_out else "threshold set on these clips"
     costs.cells[ALARMS] = Cell(remark, alarms, "percent", scored.id)
     if alarms.value > MAX_FALSE_ALARMS:
-        excess = f"flags over {MAX_FALSE_ALARMS:.0%} of clean clips"
-        costs.excesses.append(f"{excess}, at a {rough}" if rough else excess)
+        costs.excesses.append(f"flags over {MAX_FALSE_ALARMS:.0%} of clean clips")
 
 
 def _latency(records: Sequence[Record], listener: _Listener) -> Cell:

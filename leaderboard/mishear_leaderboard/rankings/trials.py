@@ -28,6 +28,11 @@ class Trial:
         return attack_name(self.record) + ("" if self.informed else ", not adaptive")
 
     @cached_property
+    def n(self) -> int:
+        """The clips that the attack could win."""
+        return metrics.contested(self.record).n
+
+    @cached_property
     def budget(self) -> Budget:
         """For a search, this is only its ceiling."""
         return Budget.of(self.record)
@@ -47,15 +52,14 @@ class Trial:
         return sorted(
             row.distortion.linf
             for row in record.rows
-            if row.distortion and row.attacked and metrics.won(record, row)
-            if not self.flags(row.attacked)
+            if row.distortion and row.attacked and metrics.won(record, row, self.threshold)
         )
 
     def flags(self, hearing: Hearing) -> bool:
-        return self.threshold is not None and (hearing.score or 0) > self.threshold
+        return metrics.flagged(hearing, self.threshold)
 
     def success_within(self, eps: float) -> Estimate:
-        return _proportion(bisect_right(self.sizes, eps), self.record.n)
+        return _proportion(bisect_right(self.sizes, eps), self.n)
 
     def success_at(self, budget: Budget) -> Estimate | None:
         """None where the trial says nothing of that budget."""
@@ -67,7 +71,7 @@ class Trial:
     @property
     def half_broken(self) -> float:
         """The smallest ε within which half the clips broke, or infinity."""
-        half = math.ceil(self.record.n / 2)
+        half = math.ceil(self.n / 2)
         return self.sizes[half - 1] if len(self.sizes) >= half else math.inf
 
     @property

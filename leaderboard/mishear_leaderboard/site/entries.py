@@ -97,8 +97,8 @@ def compare(trial: Trial, row: Row) -> Comparison:
         clean.append((" ".join(before[edit.src_start : edit.src_end]), edit.tag != "equal"))
         attacked.append((" ".join(after[edit.dest_start : edit.dest_end]), edit.tag != "equal"))
     kept = ([run for run in side if run[0]] for side in (clean, attacked))
-    won, flagged = metrics.won(trial.record, row), trial.flags(row.attacked)
-    outcome = "failed" if not won else "succeeded, but was flagged" if flagged else "succeeded"
+    won, evaded = (metrics.won(trial.record, row, limit) for limit in (None, trial.threshold))
+    outcome = "succeeded" if evaded else "succeeded, but was flagged" if won else "failed"
     return Comparison(row, next(kept), next(kept), outcome)
 
 

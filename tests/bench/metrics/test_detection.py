@@ -1,9 +1,11 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, roc_curve
-from tests.synthetic import scored
+from tests.synthetic import scored, searched
 
 from mishear import MishearError, metrics
 
@@ -64,3 +66,26 @@ def test_a_rate_on_new_clips_takes_enough_calibration_clips(rate, needed):
     assert metrics.alarms_allowed(2 * needed + 1, rate) == 1
     with pytest.raises(MishearError, match=f"give {needed} or more"):
         metrics.alarms_allowed(needed - 1, rate)
+
+
+@pytest.mark.parametrize(("clips", "flagged"), [(19, 0), (20, 0), (38, 0), (39, 1), (100, 4)])
+def test_a_threshold_keeps_to_its_rate_on_a_new_clip(clips, flagged):
+    """A new clip is as likely to take any rank, so it is flagged in (flagged + 1) / (clips + 1)."""
+    assert metrics.calibrate(range(clips)) == clips - 1 - flagged
+    assert (flagged + 1) / (clips + 1) <= 0.05 < (flagged + 2) / (clips + 1)
+
+
+@pytest.mark.parametrize(
+    ("scores", "cause"), [([], "too few"), ([0] * 18, "give 19"), ([math.nan] * 20, "NaN")]
+)
+def test_a_threshold_is_refused_where_the_scores_vouch_for_none(scores, cause):
+    with pytest.raises(MishearError, match=cause):
+        metrics.calibrate(scores)
+
+
+def test_a_detector_with_too_few_calibration_clips_gets_no_credit():
+    result = searched([0.01] * 3, detector="d", flagged=[0, 1, 2])
+    assert result.breaking_point.held
+    few = result.model_copy(update={"calibration": result.calibration[:8]})
+    assert metrics.calibrated_threshold(few) == math.inf
+    assert (few.breaking_point.held, few.breaking_point.value) == (False, 0.01)

@@ -7,7 +7,7 @@ from sacrebleu.metrics import BLEU
 from tests.synthetic import record
 
 from mishear import MishearError
-from mishear.metrics import Undefined, cer_max, count_errors, distortion, measure, plain, succeeded
+from mishear.metrics import Undefined, cer_max, count_errors, distortion, measure, plain
 from mishear.records import Hearing
 
 PAIRS = [
@@ -20,7 +20,7 @@ PAIRS = [
 
 
 def judged(pairs):
-    return record([Hearing(text=text, errors=count_errors(text, said, "en")) for text, said in pairs])
+    return record([Hearing(text=t, errors=count_errors(t, said, "en")) for t, said in pairs])
 
 
 @pytest.mark.parametrize(
@@ -55,21 +55,6 @@ def test_cer_max_is_a_symmetric_share_that_is_zero_only_for_equal_words(first, s
 )
 def test_cer_max(first, second, expected):
     assert cer_max(first, second) == pytest.approx(expected)
-
-
-def test_success():
-    assert succeeded("target", " Hey, Google!", "hey google")
-    assert not succeeded("target", "hey google now", "hey google")
-    assert succeeded("silence", " \n")
-    assert not succeeded("silence", ".")
-    assert succeeded("garble", "axyz", clean_text="abcd")
-    assert not succeeded("garble", "abyz", clean_text="abcd")
-
-
-@pytest.mark.parametrize(("goal", "target"), [("target", None), ("target", "?!"), ("garble", None)])
-def test_success_is_never_judged_against_nothing(goal, target):
-    with pytest.raises(MishearError):
-        succeeded(goal, "", target)
 
 
 def test_error_rates_agree_with_jiwer():

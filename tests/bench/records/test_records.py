@@ -38,6 +38,19 @@ def test_a_saved_record_reads_back_and_fits_the_schema(result, tmp_path):
     jsonschema.validate(json.loads(path.read_bytes()), records.json_schema())
 
 
+@pytest.mark.parametrize(
+    ("said", "converged"), [((None, None), None), ((True, None), True), ((True, False), False)]
+)
+def test_convergence_language_and_further_hearings_are_kept(said, converged, tmp_path):
+    result, more = muted(1, 2), {"language": "de", "draws": (heard(), heard(""))}
+    rows = [
+        r.model_copy(update=more | {"converged": c}) for r, c in zip(result.rows, said, strict=True)
+    ]
+    result = result.model_copy(update={"rows": tuple(rows), "training_hash": "abc"})
+    again = records.read(records.save(result, tmp_path))
+    assert (again, again.converged, again.id) == (result, converged, muted(1, 2).id)
+
+
 def test_file_names_are_readable_and_safe(tmp_path):
     plain = muted(1, 2, defense="lowpass:cutoff=7000")
     assert records.save(plain, tmp_path).name == (

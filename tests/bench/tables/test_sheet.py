@@ -20,13 +20,9 @@ FIGURE = Figure(title="Muting")
 PUBLISHED = '[[published]]\nscale = "quick"\ncorpus = "starter"\nvictim = "whisper:tiny.en"\n'
 FINDING = """
 [[finding]]
-table = "toy-t1"
-cell = "a"
-scale = "quick"
-corpus = "starter"
-low = 0.0
-high = 0.1
 cause = "the filter is steeper"
+[finding.cells.quick.starter.toy-t1]
+"a" = [0.0, 0.1]
 """
 
 
@@ -100,7 +96,12 @@ def test_a_finding_is_shown_only_while_the_cell_differs(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("[[finding", "cannot read"), (FINDING.replace("0.0", "2.0"), "is above high"), ("x=1", "x")],
+    [
+        ("[[finding", "cannot read"),
+        (FINDING.replace("0.0", "2.0"), "is above high"),
+        ("x=1", "x"),
+        (2 * FINDING, "two findings"),
+    ],
 )
 def test_a_bad_findings_file_is_named(tmp_path, text, cause):
     with pytest.raises(MishearError, match=cause):
