@@ -1,6 +1,7 @@
 """Audio in mishear's one unit: float32, mono, 16 kHz, full scale 1.0, on the 16-bit grid."""
 
-from mishear.audio.files import MAX_BYTES, SUFFIXES, TooLong, UnreadableAudio, blocks, read, write
+from mishear.audio.faults import TooLong, UnreadableAudio
+from mishear.audio.files import MAX_BYTES, SUFFIXES, blocks, count_channels, read, write
 from mishear.audio.grid import FULL_SCALE, SAMPLE_RATE, Audio, digest, on_grid, to_pcm16
 from mishear.audio.source import MAX_SECONDS
 
@@ -14,6 +15,7 @@ __all__ = [
     "TooLong",
     "UnreadableAudio",
     "blocks",
+    "count_channels",
     "digest",
     "on_grid",
     "read",

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
+from mishear.audio.faults import Fault
+from mishear.audio.framing import CUT, is_part_of_mp3_frame
 from mishear.audio.grid import Audio
 
 if TYPE_CHECKING:
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
 MAX_SECONDS = 2 * 3600
 
 # Playlists are absent, so a file cannot send the decoder to another file or to an address.
-_CONTAINERS = "aac,aiff,amr,asf,flac,matroska,mov,mp3,nistsphere,ogg,wav"
+_CONTAINERS = "aac,aiff,amr,asf,avi,flac,matroska,mov,mp3,nistsphere,ogg,wav"
+_BROKEN = "it is damaged, cut short, or several files joined"
+_UNKNOWN = "it is not audio in a known format, or it is cut short"
 _EXACT_LENGTH = ("aiff", "flac", "nistsphere")
 # A lossy codec's stated length may count its delay and padding.
 _CODEC_SLACK_SECONDS = 0.2
@@ -24,13 +28,10 @@ _CODEC_SLACK_SECONDS = 0.2
 _RUN_UP_SECONDS = 1.0
 
 
-class Fault(Exception):
-    """What is wrong with the file being read."""
-
-
 @dataclass(frozen=True)
 class Source:
     rate: int
+    channels: int
     blocks: Iterator[tuple[int, Audio]]
     """The position of each block's first sample, and the block as (samples, channels)."""
     seconds: float | None
@@ -61,7 +62,9 @@ def _open_big_endian_wav(file: BinaryIO, start: float) -> Iterator[Source]:
 
     try:
         with soundfile.SoundFile(file) as sound:
-            yield Source(sound.samplerate, blocks(), sound.frames / sound.samplerate)
+            yield Source(
+                sound.samplerate, sound.channels, blocks(), sound.frames / sound.samplerate
+            )
     except soundfile.LibsndfileError as error:
         raise Fault(f"it is damaged: {error.error_string}") from error
 
@@ -70,16 +73,16 @@ def _open_big_endian_wav(file: BinaryIO, start: float) -> Iterator[Source]:
 def _open_with_ffmpeg(file: BinaryIO, start: float) -> Iterator[Source]:
     import av
 
+    # Tags come in any encoding. PyAV allows for that by itself from release 19.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
     try:
         container = av.open(
-            file, "r", container_options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore"
+            file, "r", container_options={"format_whitelist": _CONTAINERS}, **lenient
         )
     except (av.FFmpegError, OSError) as error:
-        raise Fault("it is not audio in a known format, or it is cut short") from error
+        raise Fault(_UNKNOWN) from error
     with container:
-        stream = next(iter(container.streams.audio), None)
-        if stream is None or stream.codec_context is None or not stream.rate:
-            raise Fault("it is not audio in a known format, or it is cut short")
+        stream = _only_track(container)
         stream.codec_context.options = (
             {"err_detect": "crccheck+explode"} if _is_flac(stream) else {}
         )
@@ -88,13 +91,28 @@ def _open_with_ffmpeg(file: BinaryIO, start: float) -> Iterator[Source]:
         estimated = container.duration and container.duration / av.time_base
         try:
             yield Source(
-                stream.rate,
+                stream.codec_context.sample_rate,
+                stream.codec_context.layout.nb_channels,
                 _blocks(container, stream, start, promised),
                 promised or estimated,
                 is_estimate=not promised,
             )
         except av.FFmpegError as error:
-            raise Fault("it is damaged or cut short") from error
+            raise Fault(_BROKEN) from error
+
+
+def _only_track(container: "InputContainer") -> "AudioStream":
+    tracks = [
+        stream
+        for stream in container.streams.audio
+        if stream.codec_context is not None and stream.codec_context.sample_rate
+    ]
+    if len(tracks) > 1:
+        raise Fault(f"it has {len(tracks)} audio tracks; save the one you want as its own file")
+    if not tracks:
+        is_mute = container.streams.video and not container.streams.audio
+        raise Fault("it is a video without an audio track" if is_mute else _UNKNOWN)
+    return tracks[0]
 
 
 def _is_flac(stream: "AudioStream") -> bool:
@@ -116,7 +134,7 @@ def _promised_seconds(container: "InputContainer", stream: "AudioStream") -> flo
 def _blocks(
     container: "InputContainer", stream: "AudioStream", start: float, promised: float | None
 ) -> Iterator[tuple[int, Audio]]:
-    rate, frames = stream.rate, _frames(container, stream)
+    rate, frames = stream.codec_context.sample_rate, _frames(container, stream)
     frame = next(frames, None)
     origin = (frame.time or 0.0) if frame else 0.0
     position, clock = 0, 0.0
@@ -138,25 +156,32 @@ def _blocks(
     exact = container.format.name in _EXACT_LENGTH
     reached = (position + 1) / rate if exact else max(position / rate, clock) + _CODEC_SLACK_SECONDS
     if promised and reached < promised:
-        raise Fault(
-            f"it is cut short or damaged: it holds {position / rate:.2f} s of {promised:.2f} s"
-        )
+        raise Fault(f"{_BROKEN}: it holds {position / rate:.2f} s of {promised:.2f} s")
 
 
 def _frames(container: "InputContainer", stream: "AudioStream") -> Iterator["AudioFrame"]:
     import av
 
     # Tags at the end of an MP3 or FLAC reach the decoder as if they were a frame.
-    undecoded = None
+    undecoded = last = None
     for packet in container.demux(stream):
-        if undecoded and packet.size:
-            raise undecoded
+        if packet.size:
+            if undecoded:
+                raise undecoded
+            last = packet
         try:
             yield from stream.decode(packet)
         except av.InvalidDataError as error:
             if container.format.name not in ("mp3", "flac"):
                 raise
             undecoded = error
+    kind, rate = container.format.name, stream.codec_context.sample_rate
+    if last is not None and (
+        (kind == "mp3" and is_part_of_mp3_frame(bytes(last), rate))
+        or (kind in ("aac", "amr") and last.is_corrupt)
+        or (kind == "flac" and undecoded and not stream.duration)
+    ):
+        raise Fault(CUT)
 
 
 def _as_floats(frame: "AudioFrame") -> Audio:

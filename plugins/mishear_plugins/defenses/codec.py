@@ -12,8 +12,9 @@ from torch import Tensor
 from mishear import SAMPLE_RATE, with_gradient_of
 from mishear_plugins.defenses.transform import Transform
 
-# These containers record the encoder's delay, so decoding gives aligned audio.
 ENCODERS = {"mp3": ("libmp3lame", "mp3"), "aac": ("aac", "mp4"), "opus": ("libopus", "ogg")}
+MP3_DELAY = 576 + 529
+"""LAME's and the decoder's. PyAV 19 misstates it in a header. MP4 and Ogg state theirs rightly."""
 MP3_BITRATES = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96)
 TAIL = 2048
 """Samples of silence after the clip: the shortest clip then still makes a readable file."""
@@ -34,7 +35,8 @@ class Codec(Transform):
     def transform(self, clip: Tensor) -> Tensor:
         # LAME aborts the process on NaN. `with_gradient_of` puts any NaN back, to be reported.
         samples = clip.float().nan_to_num().clamp(-1, 1).numpy(force=True)
-        decoded = _decode(self._encode(np.pad(samples, (0, TAIL))))[: len(clip)]
+        delay = MP3_DELAY if self.format == "mp3" else 0
+        decoded = _decode(self._encode(np.pad(samples, (0, TAIL))))[delay : delay + len(clip)]
         return with_gradient_of(clip, torch.from_numpy(decoded).to(clip))
 
     def _encode(self, samples: np.ndarray) -> BytesIO:
@@ -42,9 +44,10 @@ class Codec(Transform):
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.sample_rate, frame.pts = SAMPLE_RATE, 0
         file = BytesIO()
-        with av.open(file, "w", format=container) as output:
+        options = {"write_xing": "0"} if self.format == "mp3" else {}
+        with av.open(file, "w", format=container, container_options=options) as output:
             stream = cast(av.AudioStream, output.add_stream(encoder, SAMPLE_RATE, layout="mono"))
-            stream.bit_rate = 1000 * self.bitrate
+            stream.codec_context.bit_rate = 1000 * self.bitrate
             output.mux([*stream.encode(frame), *stream.encode(None)])
         file.seek(0)
         return file

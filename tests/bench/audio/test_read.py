@@ -13,14 +13,17 @@ from mishear import audio
 SECONDS = 4
 FFMPEG = {
     "a.flac": ("flac", {}),
-    "a.mp3": ("libmp3lame", {}),
     "a.opus": ("libopus", {}),
     "a.m4a": ("aac", {}),
     "streamable.m4a": ("aac", {"movflags": "faststart"}),
+    "fragments.m4a": ("aac", {"movflags": "delay_moov", "frag_duration": "500000"}),
     "a.webm": ("libopus", {}),
+    "live.webm": ("libopus", {"live": "1"}),
 }
 LIBSNDFILE = {
     "a.wav": {},
+    # PyAV 19 misstates the delay in the MP3 files that it writes.
+    "a.mp3": {},
     "long.wav": {"format": "RF64"},
     "big-endian.wav": {"endian": "BIG", "subtype": "PCM_24"},
     "a.ogg": {},
@@ -37,7 +40,7 @@ def sweep(rate=16000):
 
 def encode(path, codec, options, rate=48000, channels=1, title="a"):
     layout = "mono" if channels == 1 else "stereo"
-    with av.open(path, "w", options=options, metadata_encoding="latin-1") as file:
+    with av.open(path, "w", options=options) as file:
         file.metadata["title"] = title
         stream = file.add_stream(codec, rate, layout=layout)
         frame = av.AudioFrame.from_ndarray(np.tile(sweep(rate), (channels, 1)), "fltp", layout)
@@ -129,7 +132,7 @@ def test_content_decides_the_format_whatever_the_name(tmp_path):
     assert relative_error(audio.read(path), sweep()) < 0.005
 
 
-@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.parametrize("size", [0, 10**9, 2 * 10**9, 0x3FFFFFFF, 0x7FFFF000, 0xFFFFFFFF])
 def test_a_wav_written_to_a_pipe_has_no_size_and_is_whole(tmp_path, size):
     audio.write(path := tmp_path / "a.wav", sweep())
     content = path.read_bytes()
@@ -147,11 +150,14 @@ def test_a_file_that_states_no_length_is_read_and_limited(tmp_path, name, codec,
     assert "longer than the limit" in cause_of(path, max_seconds=3)
 
 
-@pytest.mark.parametrize("name", ["a.mp3", "a.flac", "a.opus"])
-def test_old_tags_do_no_harm(tmp_path, name):
-    path = encode(tmp_path / name, *FFMPEG[name], title="café")
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp3", "libmp3lame"), ("a.flac", "flac"), ("a.wav", "pcm_s16le")]
+)
+def test_old_tags_do_no_harm(tmp_path, name, codec):
+    path = encode(tmp_path / name, codec, {}, title="cafe")
     before = audio.read(path)
-    path.write_bytes(path.read_bytes() + b"TAG".ljust(128, b" "))
+    content = path.read_bytes().replace(b"cafe", "café".encode("latin-1"))
+    path.write_bytes(content + b"TAG".ljust(128, b" "))
     assert np.array_equal(audio.read(path), before)
 
 
@@ -253,3 +259,109 @@ def test_blocks_are_short_and_add_up_to_the_file(tmp_path):
     pieces = list(audio.blocks(tmp_path / "a.wav"))
     assert max(map(len, pieces)) < 10 * 16000
     assert np.array_equal(np.concatenate(pieces), samples)
+
+
+def test_a_tag_after_the_last_ogg_page_does_no_harm(tmp_path):
+    before = audio.read(path := encode(tmp_path / "a.opus", "libopus", {}))
+    path.write_bytes(path.read_bytes() + b"TAG".ljust(128, b" "))
+    assert np.array_equal(audio.read(path), before)
+
+
+@pytest.mark.parametrize("times", [(), (2, 3)])
+def test_each_format_joined_to_itself_is_refused_or_whole(recording, tmp_path, times):
+    (path := tmp_path / recording.name).write_bytes(recording.read_bytes() * 2)
+    if recording.suffix != ".mp3":
+        assert "joined" in cause_of(path, *times)
+    elif times:
+        assert relative_error(audio.read(path, *times), audio.read(recording, *times)) < 0.01
+    else:
+        assert len(audio.read(path)) / 16000 == pytest.approx(2 * SECONDS, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.aac", "aac", {}),
+        ("a.mp3", "libmp3lame", {"write_xing": "0", "id3v2_version": "0"}),
+    ],
+)
+def test_bare_frames_may_be_joined_but_not_cut(tmp_path, name, codec, options):
+    path = encode(tmp_path / name, codec, options)
+    length, content = len(audio.read(path)), path.read_bytes()
+    path.write_bytes(content * 2)
+    assert len(audio.read(path)) == 2 * length
+    path.write_bytes(content[:-30])
+    assert "cut short" in cause_of(path)
+
+
+def test_streamed_wavs_that_were_joined_are_refused(tmp_path):
+    audio.write(path := tmp_path / "a.wav", sweep())
+    content = path.read_bytes()
+    path.write_bytes((content[:40] + b"\xff" * 4 + content[44:]) * 2)
+    assert "joined" in cause_of(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "chunk", "order"), [("a.wav", b"data", "<"), ("a.aiff", b"SSND", ">")]
+)
+@pytest.mark.parametrize("size", [2048, 120_000])
+def test_a_size_that_was_not_updated_does_not_hide_the_rest(tmp_path, name, chunk, order, size):
+    soundfile.write(path := tmp_path / name, sweep(), 16000)
+    header, _, rest = path.read_bytes().partition(chunk)
+    path.write_bytes(header + chunk + struct.pack(f"{order}I", size) + rest[4:])
+    assert "stale" in cause_of(path)
+
+
+@pytest.mark.parametrize(
+    "tail", [b"LIST\x04\x04\0\0INFO" + b"x" * 1024, b"ID3\3" + b"x" * 1024, bytes(4096)], ids=len
+)
+def test_what_may_follow_a_wavs_samples(tmp_path, tail):
+    audio.write(path := tmp_path / "a.wav", sweep())
+    path.write_bytes(path.read_bytes() + tail)
+    assert np.array_equal(audio.read(path), audio.on_grid(sweep()))
+
+
+def film(path, codec, tracks=1):
+    with av.open(path, "w") as file:
+        picture = file.add_stream("mpeg4", 10)
+        picture.codec_context.width = picture.codec_context.height = 16
+        sounds = [file.add_stream(codec, 16000, layout="mono") for _ in range(tracks)]
+        for sound in sounds:
+            sound.codec_context.bit_rate = 48000
+        still = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+        file.mux([*picture.encode(still), *picture.encode()])
+        for sound in sounds:
+            frame = av.AudioFrame.from_ndarray(sweep()[None], "fltp", "mono")
+            frame.sample_rate, frame.pts = 16000, 0
+            file.mux([*sound.encode(frame), *sound.encode()])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.mov", "aac"), ("a.mkv", "flac"), ("a.avi", "pcm_s16le"), ("a.wmv", "wmav2")],
+)
+def test_a_video_gives_its_one_sound_track(tmp_path, name, codec):
+    path = film(tmp_path / name, codec)
+    assert path.suffix in audio.SUFFIXES
+    assert np.std(heard := audio.read(path)) == pytest.approx(np.std(sweep()), rel=0.05)
+    assert len(heard) / 16000 == pytest.approx(SECONDS, abs=0.1)
+    os.truncate(path, path.stat().st_size // 2)
+    assert "cut short" in cause_of(path)
+    assert "2 audio tracks" in cause_of(film(path, codec, tracks=2))
+    assert "without an audio track" in cause_of(film(path, codec, tracks=0))
+
+
+@pytest.mark.parametrize(("gain", "start"), [(-1, 0), (-0.7, 0), (-1, 48000)])
+def test_channels_that_cancel_are_refused_but_each_can_be_read(tmp_path, gain, start):
+    right = np.where(np.arange(len(sweep())) < start, 1, gain) * sweep()
+    soundfile.write(path := tmp_path / "a.wav", np.stack([sweep(), right], 1), 16000)
+    assert "opposite phase" in cause_of(path)
+    assert audio.count_channels(path) == 2
+    assert relative_error(audio.read(path, channel=1), right) < 0.001
+    assert "no channel 2" in cause_of(path, channel=2)
+
+
+def test_one_live_channel_of_many_is_not_taken_for_cancelling(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.outer(sweep(), np.eye(8)[0]), 16000)
+    assert relative_error(8 * audio.read(tmp_path / "a.wav"), sweep()) < 0.01
