@@ -72,6 +72,7 @@ def _summarise(opened: Corpus, check: bool | None) -> dict[str, Any]:
         "synthetic": opened.synthetic,
         "clips": len(usable),
         "transcribed": sum(clip.reference is not None for clip in usable),
+        "without_words": sum(clip.reference == "" for clip in usable),
         "speakers": len({clip.speaker for clip in usable} - {None}),
         "speakers_in_several_splits": len(train & validation | train & test | validation & test),
         "audio_checked": check,
@@ -101,6 +102,8 @@ def _as_text(summary: dict[str, Any]) -> str:
     ]
     if empty := [name for name, split in summary["splits"].items() if not split["clips"]]:
         lines.append(f"No clips for {', '.join(empty)}: experiments that need them are refused.")
+    if blank := summary["without_words"]:
+        lines.append(f"Empty transcripts: {blank}. Any word heard in those clips is an error.")
     if shared := summary["speakers_in_several_splits"]:
         lines.append(f"Too few speakers to keep apart: {shared} are in more than one split.")
     if not summary["audio_checked"]:

@@ -16,6 +16,7 @@ class Clip:
     id: str
     """Unique in its corpus. It goes into records, so it holds no absolute path."""
     reference: str | None
+    """Empty if nothing is said, and None if it was not transcribed."""
     speaker: str | None
     path: str | Path
     start: float | None = None
@@ -25,9 +26,11 @@ class Clip:
     """Where the corpus's own makers put it."""
     language: str | None = None
     """A lower-case code without a region, such as `en`, where the corpus knows it."""
+    channel: int | None = None
+    """Counted from 0. Without it, channels are averaged."""
 
     def load(self) -> audio.Audio:
-        return audio.read(self.path, self.start, self.end)
+        return audio.read(self.path, self.start, self.end, channel=self.channel)
 
 
 @dataclass(frozen=True, slots=True)

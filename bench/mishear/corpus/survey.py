@@ -50,6 +50,7 @@ class Survey:
             digest.update(name.encode())
             for clip in self.splits[name]:
                 digest.update(repr((clip.id, clip.reference, clip.start, clip.end)).encode())
+                digest.update(f"#{clip.channel}".encode() if clip.channel else b"")
         return digest.hexdigest()
 
     def check(self, clip: Clip) -> LeftOut | None:
@@ -62,7 +63,9 @@ class Survey:
     def _cause_against(self, clip: Clip) -> str | None:
         rules = self._rules
         try:
-            samples = audio.read(clip.path, clip.start, clip.end, max_seconds=rules.max_seconds)
+            samples = audio.read(
+                clip.path, clip.start, clip.end, channel=clip.channel, max_seconds=rules.max_seconds
+            )
         except audio.TooLong as error:
             return f"{error.cause} (max_seconds)"
         except audio.UnreadableAudio as error:

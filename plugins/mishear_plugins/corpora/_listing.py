@@ -20,7 +20,7 @@ _CONTROL_CODES = re.compile(r"\x1b\[[\d;]*m|[\x00\ufeff\u200b]")
 _GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d):(\d\d(?:[.,]\d+)?)")
 _PARTS: dict[Part, set[str]] = {
-    "test": {"test", "eval", "evaluation"},
+    "test": {"test", "testing", "eval", "evaluation"},
     "validation": {"dev", "val", "valid", "validation"},
     "train": {"train", "training"},
 }
@@ -47,9 +47,9 @@ def keyed_lines(path: Path) -> Iterator[tuple[str, str]]:
             yield words[0], "".join(words[1:]).strip()
 
 
-def tidy(text: str) -> str | None:
+def tidy(text: str) -> str:
     """A transcript without the marks of its editor, which would count as errors."""
-    return normalize("NFC", " ".join(_without_codes(text).replace("’", "'").split())) or None
+    return normalize("NFC", " ".join(_without_codes(text).replace("’", "'").split()))
 
 
 def _without_codes(text: str) -> str:
@@ -67,6 +67,11 @@ def part_named(name: str) -> Part | None:
     """The part that a name such as `dev_manifest` or `train_clean_100` stands for."""
     words = set(re.findall("[a-z]+", name.lower()))
     return next((part for part, names in _PARTS.items() if words & names), None)
+
+
+def part_of_folders(names: Iterable[str]) -> Part | None:
+    """The part that the outermost such folder names, as in `data/test/ann`."""
+    return next(filter(None, map(part_named, names)), None)
 
 
 def shows_decimal_comma(text: str) -> bool:

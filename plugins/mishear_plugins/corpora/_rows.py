@@ -67,13 +67,16 @@ def _json_rows(path: Path, head: list[str], names: Names) -> Iterator[Row]:
         if not isinstance(item, dict):
             yield number, "it is not a valid JSON object on one line"
             continue
-        values = list(item.values())
-        fields = {field: values[index] for field, index in choose(tuple(item)).items()}
+        # NaN, which differs from itself, is how pandas writes a missing value.
+        given = {key: value for key, value in item.items() if value is not None and value == value}
+        values = list(given.values())
+        fields = {field: values[index] for field, index in choose(tuple(given)).items()}
+        if "start" in choose(tuple(item)):
+            fields.setdefault("start", "")
         if odd := [field for field, value in fields.items() if isinstance(value, list | dict)]:
             yield number, f"its {odd[0]} is neither text nor a number"
         else:
-            # NaN, which differs from itself, is how pandas writes a missing value.
-            yield number, {k: str(v).strip() for k, v in fields.items() if v is not None and v == v}
+            yield number, {field: str(value).strip() for field, value in fields.items()}
 
 
 def _json_items(path: Path, head: list[str]) -> Iterator[tuple[int, object]]:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from mishear import MishearError
 from mishear.corpus import Clip, LeftOut, LocalCorpus, Part, language_code
+from mishear_plugins.corpora._clips import listed_clips
 from mishear_plugins.corpora._listing import lines
-from mishear_plugins.corpora.manifest import listed_clips
 
 _COLUMNS = {
     "audio": ["path", "filename"],

@@ -9,14 +9,17 @@ from typing import ClassVar
 from mishear import MishearError
 from mishear.audio import SUFFIXES
 from mishear.corpus import Clip, LeftOut, LocalCorpus
-from mishear_plugins.corpora._listing import lines, part_named, tidy
+from mishear_plugins.corpora._listing import lines, part_of_folders, tidy
 
 _TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".normalized.txt")
 _LOSSLESS = (".wav", ".flac", ".sph", ".aif", ".aiff")
+_OTHER_MEDIA = re.compile(
+    r"\.(ac3|ape|au|caf|eac3|flv|gsm|m2ts|mp2|mpe?g|mts|mxf|pcm|raw|snd|ts|ulaw|vob|vox|w64|wv)$"
+)
 
 
 class Folder(LocalCorpus):
-    """Every audio file under a folder. `a.txt`, `a.wav.txt` or `a.lab` transcribes `a.wav`."""
+    """Every recording under a folder. `a.txt`, `a.wav.txt` or `a.lab` transcribes `a.wav`."""
 
     speakers: bool = False
     """Whether the folder that a file is in names its speaker."""
@@ -45,7 +48,7 @@ class Folder(LocalCorpus):
     def _entries_in(self, folder: Path, names: list[str]) -> Iterator[Clip | LeftOut]:
         steps = folder.relative_to(self.root).parts
         prefix = "".join(f"{step}/" for step in steps)
-        part = part_named(steps[0]) if steps else None
+        part = part_of_folders(steps)
         speaker = steps[-1] if self.speakers and steps else None
         # An exact name wins over one that differs in case, such as a.TXT.
         present = {name.lower(): name for name in names} | {name: name for name in names}
@@ -73,7 +76,16 @@ class Folder(LocalCorpus):
                 yield LeftOut(prefix + name, f"its transcript cannot be read: {error}")
         for name in names:
             if name not in used:
-                yield LeftOut(prefix + name, "it is neither audio nor a transcript", expected=True)
+                yield _unused(prefix, name)
+
+
+def _unused(prefix: str, name: str) -> LeftOut:
+    if _OTHER_MEDIA.search(name.lower()):
+        return LeftOut(prefix + name, "its format is not read; convert it to WAV or FLAC")
+    if name in ("metadata.csv", "metadata.jsonl", "metadata.parquet"):
+        cause = "its texts are not used; manifest:PATH reads CSV with a header, and JSON Lines"
+        return LeftOut(prefix + name, cause)
+    return LeftOut(prefix + name, "it is neither audio nor a transcript", expected=True)
 
 
 def _shown(names: list[str]) -> list[str]:

@@ -1,12 +1,15 @@
 """Kaldi data directories (Povey et al. 2011): wav.scp, with text, utt2spk and segments."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from mishear import MishearError
 from mishear.corpus import Clip, LeftOut, LocalCorpus, Part
+from mishear_plugins.corpora._channels import channel_named, channels_in
 from mishear_plugins.corpora._listing import (
     BadEntry,
     Finder,
@@ -58,16 +61,21 @@ def _table(path: Path) -> dict[str, str]:
 
 
 def _utterances(directory: Path, part: Part | None) -> Iterator[Clip | LeftOut]:
-    recordings, texts, speakers, segments = (
-        _table(directory / name) for name in ("wav.scp", "text", "utt2spk", "segments")
-    )
+    tables = ("wav.scp", "text", "utt2spk", "segments", "reco2file_and_channel")
+    recordings, texts, speakers, segments, sides = (_table(directory / name) for name in tables)
+    uses = Counter(recordings.values())
+    sides = {recording: line.split()[-1] for recording, line in sides.items() if line}
+    first_side = 0 if "0" in sides.values() else 1
+    count_channels = cache(channels_in)
     # Paths usually start from the recipe's folder, two above data/train.
     bases = [directory, *islice(directory.parents, 3), Path.cwd()]
     find = Finder(bases, list(islice(recordings.values(), 100)))
     listed = segments or recordings
     for id in listed:
         try:
-            recording, start, end = _segment(segments[id]) if segments else (id, None, None)
+            recording, start, end, channel = (
+                _segment(segments[id]) if segments else (id, None, None, None)
+            )
             if recording not in recordings:
                 raise BadEntry("its recording is not in wav.scp")
             source = recordings[recording]
@@ -77,8 +85,13 @@ def _utterances(directory: Path, part: Part | None) -> Iterator[Clip | LeftOut]:
                 raise BadEntry("its audio is inside a Kaldi archive; list a plain file")
             # Kaldi asks for each utterance to be its own speaker when speakers are unknown.
             speaker = speakers[id] if speakers.get(id) not in (None, "", id) else None
-            words = tidy(_MARKUP.sub("", texts.get(id, "")))
-            yield Clip(id, words, speaker, find(source), start, end, part)
+            path = find(source)
+            if channel is None and recording in sides:
+                channel = channel_named(sides[recording], first_side)
+                # Each side of a call is often saved as a mono file of its own.
+                if channel and uses[source] == 1 and count_channels(path) == 1:
+                    channel = None
+            yield Clip(id, _words(texts.get(id)), speaker, path, start, end, part, channel=channel)
         except BadEntry as fault:
             yield LeftOut(id, str(fault))
     for id in texts:
@@ -86,10 +99,19 @@ def _utterances(directory: Path, part: Part | None) -> Iterator[Clip | LeftOut]:
             yield LeftOut(id, f"it is in text, but not in {'segments' if segments else 'wav.scp'}")
 
 
-def _segment(text: str) -> tuple[str, float, float | None]:
+def _words(text: str | None) -> str | None:
+    if text is None:
+        return None
+    words = tidy(_MARKUP.sub("", text))
+    # Markup alone may stand for speech that nobody could make out.
+    return words if words or not text else None
+
+
+def _segment(text: str) -> tuple[str, float, float | None, int | None]:
     fields = text.split()
-    if len(fields) != 3:
-        raise BadEntry("its line in segments is not `utterance recording start end`")
+    channel = channel_named(fields[3], 0) if len(fields) == 4 else None
+    if len(fields) != 3 and channel is None:
+        raise BadEntry("its line in segments is not `utterance recording start end [channel]`")
     start, end = seconds(fields[1]), None if fields[2] in ("-1", "-1.0") else seconds(fields[2])
     check_span(start, end)
-    return fields[0], start, end
+    return fields[0], start, end, channel

@@ -1,11 +1,13 @@
 """TED-LIUM, releases 1 to 3 (Rousseau et al. 2012 and 2014, Hernandez et al. 2018)."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from mishear import MishearError
 from mishear.corpus import Clip, LeftOut, LocalCorpus, Part
+from mishear_plugins.corpora._channels import channel_named
 from mishear_plugins.corpora._listing import (
     BadEntry,
     check_span,
@@ -37,12 +39,7 @@ class TedLium(LocalCorpus):
             raise MishearError(f"{self.root} holds no stm and sph folders")
         for folder, part in sections.items():
             for stm in visible((folder / "stm").glob("*.stm")):
-                # Many people convert the talks to WAV where they lie.
-                copies = [folder / "sph" / f"{stm.stem}{suffix}" for suffix in (".sph", ".wav")]
-                talk = next((str(copy) for copy in copies if copy.is_file()), None)
-                for number, line in enumerate(lines(stm), 1):
-                    if line.strip() and not line.lstrip().startswith(";;"):
-                        yield _segment(line, talk, part, f"{stm.name}:{number}")
+                yield from _segments(stm, folder / "sph", part)
 
 
 def _sections(root: Path) -> dict[Path, Part | None]:
@@ -57,8 +54,30 @@ def _sections(root: Path) -> dict[Path, Part | None]:
     return found
 
 
-def _segment(line: str, talk: str | None, part: Part | None, where: str) -> Clip | LeftOut:
-    fields = line.split(maxsplit=5)
+def _segments(stm: Path, folder: Path, part: Part | None) -> Iterator[Clip | LeftOut]:
+    rows = {
+        number: line.split(maxsplit=5)
+        for number, line in enumerate(lines(stm), 1)
+        if line.strip() and not line.lstrip().startswith(";;")
+    }
+    whole = [fields for fields in rows.values() if len(fields) >= 5]
+    talks = {name: _talk(folder, name) for name in {fields[0] for fields in whole}}
+    if len(talks) == 1:
+        talks = {name: _talk(folder, stm.stem) or talk for name, talk in talks.items()}
+    first_channel = 0 if any(fields[1] == "0" for fields in whole) else 1
+    for number, fields in rows.items():
+        yield _segment(fields, talks.get(fields[0]), first_channel, part, f"{stm.name}:{number}")
+
+
+def _talk(folder: Path, name: str) -> str | None:
+    # Many people convert the talks to WAV where they lie.
+    copies = [f"{folder}/{name}{suffix}" for suffix in (".sph", ".wav")]
+    return next(filter(os.path.isfile, copies), None)
+
+
+def _segment(
+    fields: list[str], talk: str | None, first_channel: int, part: Part | None, where: str
+) -> Clip | LeftOut:
     if len(fields) < 5:
         return LeftOut(where, "it is not `talk channel speaker start end words`")
     said = "".join(fields[5:])
@@ -72,7 +91,9 @@ def _segment(line: str, talk: str | None, part: Part | None, where: str) -> Clip
     try:
         start, end = seconds(fields[3]), seconds(fields[4])
         check_span(start, end)
+        channel = channel_named(fields[1], first_channel)
     except BadEntry as fault:
         return LeftOut(where, str(fault))
     id, speaker = f"{fields[0]}-{start:.2f}-{end:.2f}", _YEAR_ONWARDS.sub("", fields[2])
-    return Clip(id, _SPLIT_CLITIC.sub("", words), speaker, talk, start, end, part, "en")
+    id += f"#{channel}" if channel else ""
+    return Clip(id, _SPLIT_CLITIC.sub("", words), speaker, talk, start, end, part, "en", channel)

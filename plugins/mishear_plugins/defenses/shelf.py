@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torchaudio.functional import spectral_centroid
 
 from mishear import SAMPLE_RATE
 from mishear_plugins.defenses.filters import filter_causally
@@ -29,9 +30,10 @@ class Shelf(Transform):
 def median_centroid(clip: Tensor) -> float:
     """In whole hertz. Digital silence has no centroid, so such frames get no vote."""
     window = torch.hann_window(SIZE).to(clip)
-    magnitude = torch.stft(clip, SIZE, HOP, window=window, pad_mode="constant", return_complex=True)
-    magnitude = magnitude.abs()
-    centroids = torch.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE).to(clip) @ magnitude / magnitude.sum(0)
+    # The clip's own frames have silence around them. Those added on either side are dropped.
+    added = SIZE // 2 // HOP
+    centroids = spectral_centroid(clip, SAMPLE_RATE, SIZE // 2, window, SIZE, HOP, SIZE)
+    centroids = centroids[added:-added]
     return float(centroids.nanquantile(0.5).nan_to_num(SAMPLE_RATE / 4).round())
 
 

@@ -27,7 +27,8 @@ def manifest(tmp_path):
 
 def test_says_what_was_found_and_left_out(manifest):
     summary = json.loads(run(manifest, "--json"))
-    assert [summary[key] for key in ("clips", "transcribed", "speakers")] == [3, 2, 1]
+    assert [summary[key] for key in ("clips", "transcribed", "speakers")] == [3, 3, 1]
+    assert summary["without_words"] == 1
     assert summary["left_out"] == [
         {"name": "m.csv:6 (gone\a.wav)", "cause": "its audio file is missing"},
         {"name": "empty.wav", "cause": "it is empty"},
