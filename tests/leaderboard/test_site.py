@@ -9,6 +9,7 @@ from tests.synthetic import muted, record, searched, with_audio
 
 from mishear import MishearError, records, tables
 from mishear.metrics import successes
+from mishear_leaderboard.rankings import boards
 from mishear_leaderboard.rankings.trials import Trial
 from mishear_leaderboard.remembered import Remembered
 from mishear_leaderboard.site.curves import search_chart, sweep_key
@@ -221,3 +222,12 @@ def test_a_remembered_figure_never_outlives_its_rows():
     assert (result.empty_rate.value, result.id) == (0.25, muted(1, 4).id)
     assert successes(result).empty_rate.value == 1
     assert successes(result).id != result.id
+
+
+@pytest.mark.parametrize("attacked", [muted(8, 8), searched([0.01] * 8, goal="silence")], ids=str)
+def test_a_record_with_nothing_to_mute_gets_a_page_but_no_rank(mishear, tmp_path, attacked):
+    rows = tuple(row.model_copy(update={"clean": row.attacked}) for row in attacked.rows)
+    deaf = attacked.model_copy(update={"rows": rows})
+    mishear("leaderboard", records.save(deaf, tmp_path), "-o", tmp_path / "site")
+    assert "nothing to mute" in (tmp_path / f"site/badges/{deaf.id}.svg").read_text("utf-8")
+    assert boards([attacked]) and not boards([deaf])

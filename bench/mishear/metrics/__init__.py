@@ -33,7 +33,7 @@ from mishear.metrics.figures import (
 )
 from mishear.metrics.goals import evades, flagged, succeeded
 from mishear.metrics.intervals import Sample, Undefined, combine, mean, proportion
-from mishear.metrics.rows import contested, outcomes, successes, won
+from mishear.metrics.rows import at_stake, contested, outcomes, successes, won
 from mishear.metrics.signal import distortion
 from mishear.metrics.symptoms import SYMPTOMS, symptoms
 from mishear.metrics.text import SCORER, cer_max, count_errors, words_lost
@@ -53,6 +53,7 @@ __all__ = [
     "alarms_allowed",
     "alpha",
     "alpha_percent",
+    "at_stake",
     "best_threshold",
     "breaking_point",
     "breaking_sizes",

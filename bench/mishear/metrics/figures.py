@@ -43,7 +43,7 @@ def measure(record: Observations, name: str, condition: Condition = "attacked") 
 
 def headline(record: Observations) -> dict[str, Estimate]:
     """The figures that a record's file shows, where they are defined."""
-    figures = {}
+    figures: dict[str, Estimate] = {}
     with suppress(Undefined):
         figures |= point_figure(breaking_point(record))
     for label in HEADLINE:

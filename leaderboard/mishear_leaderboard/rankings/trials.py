@@ -29,8 +29,8 @@ class Trial:
 
     @cached_property
     def n(self) -> int:
-        """The clips that the attack could win."""
-        return metrics.contested(self.record).n
+        """The clips that the attack could win. With none, the trial shows nothing of it."""
+        return metrics.contested(self.record).n if self.record.setup.attack else 0
 
     @cached_property
     def budget(self) -> Budget:

@@ -62,10 +62,10 @@ def figure(record: Record, name: str, condition: Condition = "attacked") -> Cell
 def lead(trial: Trial) -> dict[str, Cell]:
     """What the attack achieved, as the rankings count it."""
     record = trial.record
+    if not trial.n:
+        return {"Success": Cell("nothing to mute")} if record.setup.attack else {}
     if record.searched:
         return {BREAKING_POINT: point_cell(record.breaking_point, trial), EFFORT: trial.effort_cell}
-    if not record.setup.attack:
-        return {}
     success = Cell(figure=trial.success_at(trial.budget), style="percent")
     if trial.threshold is None:
         return {"Success": success}
@@ -99,6 +99,8 @@ def compare(trial: Trial, row: Row) -> Comparison:
     kept = ([run for run in side if run[0]] for side in (clean, attacked))
     won, evaded = (metrics.won(trial.record, row, limit) for limit in (None, trial.threshold))
     outcome = "succeeded" if evaded else "succeeded, but was flagged" if won else "failed"
+    if not metrics.at_stake(trial.record, row):
+        outcome = "had nothing to mute"
     return Comparison(row, next(kept), next(kept), outcome)
 
 

@@ -86,17 +86,18 @@ class Site:
 
     def _add_entries(self) -> None:
         trials = [self._baselines.trial(record) for record in self._results.records.values()]
-        sweeps = grouped(trials, curves.sweep_key)
-        bare = [t for t in trials if not (t.record.setup.defense or t.record.setup.detector)]
+        telling = [trial for trial in trials if trial.n]
+        sweeps = grouped(telling, curves.sweep_key)
+        bare = [t for t in telling if not (t.record.setup.defense or t.record.setup.detector)]
         undefended = grouped((t for t in bare if t.record.searched), lambda t: Arena.of(t.record))
         for trial in trials:
             record, setup, charts = trial.record, trial.record.setup, []
-            if record.searched:
+            if trial.n and record.searched:
                 yardsticks = undefended.get(Arena.of(record))
                 guarded = setup.defense or setup.detector
                 yardstick = strongest(yardsticks) if guarded and yardsticks else None
                 charts.append(curves.search_chart(trial, yardstick))
-            elif setup.attack:
+            elif trial.n:
                 charts.append(curves.sweep_chart(trial, sweeps[curves.sweep_key(trial)]))
             if setup.attack and setup.detector:
                 charts.append(curves.roc_chart(record))
