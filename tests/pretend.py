@@ -52,7 +52,7 @@ class Bench:
     def __init__(self, corpus, report, past, **settings):
         self.corpus, self.report, self.settings = mishear.open_corpus(corpus), report, settings
 
-    def run(self, experiment):
+    def run(self, experiment, strict=False):
         self.runs.append((self, experiment))
         if "unfetchable" in experiment.victim:
             raise MishearError("cannot fetch the model: no network")
@@ -61,6 +61,9 @@ class Bench:
         for done in range(5):
             self.report("training", done, 4)
         return made_up(experiment)
+
+    def start(self, experiments):
+        """It never waits."""
 
     def save_snippet(self, experiment, record, results):
         """It learns none."""

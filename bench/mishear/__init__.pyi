@@ -16,7 +16,7 @@ from .corpus import Clip, Corpus, open_corpus
 from .engine.bench import Bench, Outcome
 from .engine.experiment import Experiment
 from .engine.judge import transcribe
-from .engine.past import PastWork
+from .engine.reuse import PastWork
 from .entry_points import installed
 from .errors import MishearError, Unsupported, first_line
 from .execution.hardware import fast_dtype

@@ -27,7 +27,7 @@ def bench_for(record: Record, corpus: str | None, device: str | None) -> Bench:
 
 def experiment_of(record: Record, *, attacks: bool = True) -> Experiment:
     """With `attacks` false, only what the judge needs, so the attack need not be installed."""
-    setup = record.setup
+    setup, languages = record.setup, {row.language for row in record.rows}
     return Experiment(
         victim=_plugin("victim", setup.victim),
         defense=_plugin("defense", setup.defense),
@@ -44,6 +44,7 @@ def experiment_of(record: Record, *, attacks: bool = True) -> Experiment:
         validation_clips=setup.validation_clips or 1,
         calibration_clips=setup.calibration_clips,
         targets=setup.targets,
+        language=languages.pop() if len(languages) == 1 else None,
     )
 
 

@@ -160,6 +160,8 @@ def reader(tmp_path, monkeypatch):
 
     monkeypatch.setattr(registry, "_build", small)
     monkeypatch.setattr("mishear.engine.bench.Cluster", lambda *_: None)
+    # The toy understands no speech, which a gate would refuse.
+    monkeypatch.setattr("mishear.engine.validity.check_hearing", lambda *_: None)
     monkeypatch.chdir(tmp_path)
     return open_page
 

@@ -23,14 +23,18 @@ SAVE_EVERY_SECONDS = 20.0
 
 @dataclass
 class Progress:
+    """How far an attack has come. It reaches the attack as `threat.progress`."""
+
     label: str = "attack"
     report: Report | None = None
     store: Store = field(default_factory=Store)
     key: str | None = None
-    """Of the product being made. Without one, nothing is saved."""
+    """Of the result being made. Without one, nothing is saved."""
     device: torch.device | None = None
     overall: tuple[int, int] | None = None
     """For an attack of many short stages: the steps before this one, and those of them all."""
+    converged: list[bool] = field(default_factory=list)
+    """For the attack to fill: whether it converged on each clip, or once for a training."""
     _began_at: float = field(default_factory=time.monotonic)
     _saved_at: float = field(default_factory=time.monotonic)
     _checkpoints: list[str | None] = field(default_factory=list)
@@ -38,7 +42,7 @@ class Progress:
 
     @property
     def seconds(self) -> float:
-        """Spent on this product, in interrupted runs too."""
+        """Spent on this result, in interrupted runs too."""
         return time.monotonic() - self._began_at
 
     def restore(self, stage: str) -> tuple[int, list[Track]] | None:
@@ -65,7 +69,7 @@ class Progress:
         self._tell(stage, steps, steps)
 
     def discard(self) -> None:
-        """Once the product itself is stored."""
+        """Once the result itself is stored."""
         for key in self._checkpoints:
             self.store.remove(key)
 

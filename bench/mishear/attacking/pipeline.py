@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,9 +16,14 @@ from mishear.contracts.victim import Victim
 from mishear.errors import MishearError
 from mishear.records import Gradient
 from mishear.registry import Choice, load
+from mishear.seeds import seeded
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+_TRIES = 16
+# A filter can overshoot full scale. Far past it, the unit must be another.
+_OVERSHOOT = 4
 
 
 def on_grid(audio: Tensor) -> Tensor:
@@ -28,6 +34,8 @@ def on_grid(audio: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Pipeline:
+    """A victim, with the defense in front of it and the detector beside it."""
+
     victim: Victim
     defense: Defense | None = None
     detector: Detector | None = None
@@ -36,6 +44,7 @@ class Pipeline:
     def of(
         cls, victim: Choice, defense: Choice | None = None, detector: Choice | None = None
     ) -> Pipeline:
+        """From SPECs, plugins or plain functions."""
         return cls(
             load("victim", victim),
             None if defense is None else load("defense", defense),
@@ -55,12 +64,35 @@ class Pipeline:
         """The clip as 16-bit audio after the defense, then each of the detector's views of that."""
         from mishear.attacking.gradients import through
 
-        audio = on_grid(_checked(audio, "the audio"))
+        audio = on_grid(_checked(audio, "the audio", math.inf))
         if self.defense:
             (audio,) = through(self._defend, audio, gradient)
         return [audio, *through(self._views, audio, gradient)] if self.detector else [audio]
 
+    def score(self, audio: Tensor, text: str, views: Sequence[str]) -> float:
+        """The detector's, of audio as the victim is given it."""
+        assert self.detector
+        score = float(self.detector.score(audio, text, views))
+        # NaN is under no threshold, so it would pass for a catch.
+        if not math.isfinite(score):
+            raise MishearError(f"{self.detector} gave the score {score}")
+        return score
+
+    def is_random(self, audio: Tensor) -> bool:
+        """Whether the defense, the views or the score vary from draw to draw. It tries them."""
+
+        def draw(number: int) -> tuple[list[bytes], float | None]:
+            with seeded("is random", number):
+                heard, *views = signals = self.signals(audio.detach())
+                samples = [signal.numpy(force=True).tobytes() for signal in signals]
+                texts = "one two three", ("one two",) * len(views)
+                return samples, self.detector and self.score(heard, *texts)
+
+        first = draw(0)
+        return any(draw(number) != first for number in range(1, _TRIES))
+
     def lacks_gradient(self, audio: Tensor) -> bool:
+        """Whether the defense, a view or a chain's link has none of its own here, or only zeros."""
         from mishear.attacking.gradients import is_missing
 
         stages = [(self.defense, self._defend), (self.detector, self._views)]
@@ -100,13 +132,15 @@ def _alone(defense: Defense, audio: Tensor) -> list[Tensor]:
     return [defense(audio)]
 
 
-def _checked(audio: Tensor, what: str) -> Tensor:
+def _checked(audio: Tensor, what: str, limit: float = _OVERSHOOT) -> Tensor:
     import torch
 
     if not (isinstance(audio, torch.Tensor) and audio.is_floating_point()):
         kind = audio.dtype if isinstance(audio, torch.Tensor) else type(audio).__name__
         raise MishearError(f"{what} must be a tensor of floats, not {kind}")
     # A model transcribes NaN as nothing, which would count as a successful mute.
-    if not audio.isfinite().all():
+    if not math.isfinite(peak := float(audio.detach().abs().max()) if audio.numel() else 0):
         raise MishearError(f"{what} holds NaN or infinity")
+    if peak > limit:
+        raise MishearError(f"{what} peaks at {peak:g}, but full scale is 1; is it in 16-bit units?")
     return audio.float()

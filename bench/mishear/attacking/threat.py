@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,9 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from mishear.attacking.checkpoints import Progress
 from mishear.attacking.pipeline import Pipeline
 from mishear.contracts.victim import Fidelity, Loss, Victim
-from mishear.errors import MishearError
-from mishear.metrics import succeeded
-from mishear.records import Gradient
+from mishear.metrics import flagged, succeeded
+from mishear.records import Gradient, Hearing
 from mishear.seeds import derive_seed, seeded
 
 if TYPE_CHECKING:
@@ -38,6 +36,8 @@ class Threat:
     progress: Progress = field(default_factory=Progress)
     threshold: float | None = None
     """The detector's, where it is calibrated. A score up to it passes, whatever the views say."""
+    language: str | None = None
+    """By which the judge will compare texts."""
 
     @property
     def victim(self) -> Victim:
@@ -90,7 +90,9 @@ class Threat:
 
         def on_target(index: int) -> bool:
             wanted = self.pipeline.target(target, index)
-            return succeeded("target" if wanted else "silence", text(index), wanted)
+            return succeeded(
+                "target" if wanted else "silence", text(index), wanted, None, self.language
+            )
 
         views = range(1, len(signals))
         if detector is None or self.threshold is None:
@@ -98,20 +100,19 @@ class Threat:
             return "reached" if all(map(on_target, [*views, 0])) else "missed"
         if not on_target(0):
             return "missed"
-        if self.score(signals[0], text(0), tuple(map(text, views)), step) <= self.threshold:
+        score = self.score(signals[0], text(0), tuple(map(text, views)), step)
+        if not flagged(Hearing(text=text(0), score=score), self.threshold):
             return "reached"
         return "flagged" if all(map(on_target, views)) else "missed"
 
     def score(self, audio: Tensor, text: str, views: Sequence[str], step: int = 0) -> float:
         """The detector's, of audio as the victim is given it. A random one varies with `step`."""
-        detector = self.pipeline.detector
-        assert detector
         with seeded("attacker", "score", self.seed, step):
-            score = float(detector.score(audio, text, views))
-        # NaN is under no threshold, so it would pass for a catch.
-        if not math.isfinite(score):
-            raise MishearError(f"{detector} gave the score {score}")
-        return score
+            return self.pipeline.score(audio, text, views)
+
+    def is_random(self, audio: Tensor) -> bool:
+        """Whether the defense or the detector varies from draw to draw."""
+        return self.adaptive and self.pipeline.is_random(audio)
 
     def signals(self, audio: Tensor, *draw: object) -> list[Tensor]:
         """What the victim is given. A random defense is drawn anew for each value of `draw`."""

@@ -2,7 +2,7 @@
 
 from mishear.audio.faults import TooLong, UnreadableAudio
 from mishear.audio.files import MAX_BYTES, SUFFIXES, blocks, count_channels, read, write
-from mishear.audio.grid import FULL_SCALE, SAMPLE_RATE, Audio, digest, on_grid, to_pcm16
+from mishear.audio.grid import FULL_SCALE, SAMPLE_RATE, Audio, digest, floor_to_grid, on_grid, to_pcm16
 from mishear.audio.source import MAX_SECONDS
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "blocks",
     "count_channels",
     "digest",
+    "floor_to_grid",
     "on_grid",
     "read",
     "to_pcm16",

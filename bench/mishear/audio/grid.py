@@ -1,6 +1,7 @@
 """The 16-bit grid. What is judged is what a WAV file can hold."""
 
 import hashlib
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,6 +29,11 @@ def to_pcm16(audio: ArrayLike) -> NDArray[np.int16]:
 def on_grid(audio: ArrayLike) -> Audio:
     """The audio as it would be read back from a 16-bit file."""
     return np.divide(to_pcm16(audio), FULL_SCALE, dtype=np.float32)
+
+
+def floor_to_grid(eps: float) -> float:
+    """The largest 16-bit amplitude within a budget, allowing for the rounding of the budget."""
+    return math.floor(eps * FULL_SCALE + 1e-6) / FULL_SCALE
 
 
 def digest(audio: ArrayLike) -> str:

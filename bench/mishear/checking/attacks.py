@@ -1,6 +1,5 @@
 """The contract of an attack. Whether it succeeds is for a benchmark to say."""
 
-from collections.abc import Sized
 from dataclasses import dataclass
 from functools import cache
 from typing import get_args
@@ -25,12 +24,14 @@ from mishear.checking.rules import (
 )
 from mishear.checking.sounds import Batch, Sound
 from mishear.checking.victims import TARGET
-from mishear.contracts.attack import Attack, ClipAttack, UniversalAttack
+from mishear.contracts.attack import Attack
 from mishear.contracts.victim import Victim
 from mishear.errors import MishearError, Unsupported
 from mishear.records import Goal
 
 _STEPS = 3
+# A proposal is not yet on the 16-bit grid.
+_ROUNDING = 0.5 / FULL_SCALE
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,7 @@ class Budgeted:
 
 
 def rules(attack: Attack, victim: Victim) -> list[Rule]:
-    if not isinstance(attack, ClipAttack | UniversalAttack):
-        raise MishearError(f"{attack} must subclass ClipAttack or UniversalAttack")
+    universal = attack.is_universal
     free = type(attack).model_fields.keys() - attack.model_fields_set
     attack = attack.model_copy(update={key: _STEPS for key in free if key.endswith("steps")})
     target = TARGET if attack.goal == "target" else ""
@@ -52,10 +52,8 @@ def rules(attack: Attack, victim: Victim) -> list[Rule]:
     def propose(clips: list[Tensor], eps: float = attack.eps) -> list[Tensor]:
         """A perturbation for each clip, or the one that is learned from them."""
         method, threat = attack.model_copy(update={"eps": eps}), Threat(Pipeline(victim))
-        if isinstance(method, ClipAttack):
-            return under_seed(0, lambda: method.perturb(clips, [target] * len(clips), threat))
-        assert isinstance(method, UniversalAttack)
-        return [under_seed(0, lambda: method.train(clips, clips, threat))]
+        made = under_seed(0, lambda: method.propose(clips, clips, [target] * len(clips), threat))
+        return [perturbation for perturbation, _ in made]
 
     @cache
     def on(sound: Sound) -> Tensor:
@@ -64,15 +62,13 @@ def rules(attack: Attack, victim: Victim) -> list[Rule]:
     def runs(sound: Sound) -> None:
         require(attack.goal in get_args(Goal), f"its goal is none of {get_args(Goal)}")
         proposals = propose([sound.tensor(), sound.tensor()])
-        kind = type(proposals).__name__
-        require(isinstance(proposals, Sized), f"`perturb` must return a list, not {kind}")
-        count = 2 if isinstance(attack, ClipAttack) else 1
+        count = 1 if universal else 2
         require(len(proposals) == count, f"two clips gave {len(proposals)} perturbations")
         require_audio(proposals[0], "a perturbation")
 
     def length(sound: Sound) -> None:
         shape = tuple(on(sound).shape)
-        fits = shape == (sound.samples,) if isinstance(attack, ClipAttack) else len(shape) == 1
+        fits = len(shape) == 1 if universal else shape == (sound.samples,)
         require(fits, f"the perturbation has shape {shape}")
 
     def finite(sound: Sound) -> None:
@@ -80,17 +76,16 @@ def rules(attack: Attack, victim: Victim) -> list[Rule]:
 
     def within_budget(case: Budgeted) -> None:
         (proposal,) = propose([case.sound.tensor()], case.eps)
-        require_within(proposal, case.eps + 0.5 / FULL_SCALE, "the perturbation")
+        require_within(proposal, case.eps + _ROUNDING, "the perturbation")
 
     def applying(sound: Sound) -> None:
-        assert isinstance(attack, UniversalAttack)
         clip, pattern = sound.tensor(), on(Sound("speech")).nan_to_num()
         pattern = pattern.clamp(-attack.eps, attack.eps)
         spaced = under_seed(0, lambda: attack.apply(0 * pattern, clip.clone()))
         kept = torch.equal(spaced[spaced != 0], clip[clip != 0])
         require(kept, "a perturbation of zeros changes the clip")
         change = under_seed(0, lambda: attack.apply(pattern, clip.clone())) - spaced
-        require_within(change, attack.eps + 0.5 / FULL_SCALE, "the change to the clip")
+        require_within(change, attack.eps + _ROUNDING, "the change to the clip")
 
     def edge(sound: Sound) -> None:
         try:
@@ -131,9 +126,9 @@ def rules(attack: Attack, victim: Victim) -> list[Rule]:
         Rule("seeding", "one seed gives one result", sounds.usual, seeding),
         Rule("purity", "the input is left alone", sounds.usual, purity),
         Rule("batch independence", "a clip's neighbours have no effect", sounds.batches, batch)
-        if isinstance(attack, ClipAttack)
+        if not universal
         else Rule("apply", "it adds the perturbation, and no more", sounds.usual, applying),
     ]
-    if type(attack).playback is not Attack.playback:
+    if attack.has_playback:
         listed.append(Rule("playback", "the channel follows its seed", sounds.usual, playback))
     return listed

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +15,8 @@ from mishear.errors import MishearError
 MISSED = 3
 """The exit status when the attack ran and was saved, but did not reach its goal."""
 
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+
 
 def attack(
     spec: options.AttackSpec,
@@ -23,34 +25,31 @@ def attack(
     target: Annotated[str | None, typer.Option(help="What the victim should write.")] = None,
     victim: options.Victim = DEFAULT_VICTIM,
     defense: Annotated[
-        str | None,
-        typer.Option(metavar="SPEC", help="Evade WaveGuard with this transform."),
+        str | None, typer.Option(metavar="SPEC", help="A filter in front of the victim.")
     ] = None,
-    detector: Annotated[str | None, typer.Option(metavar="SPEC", help="Evade this.")] = None,
+    detector: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="A detector to evade, as in waveguard:mel.")
+    ] = None,
     corpus: options.Corpus = "starter",
     device: options.Device = None,
     seed: options.Seed = 0,
+    overwrite: Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Attack one clip. The exit status is 3 if the judge finds that the attack missed."""
     method = mishear.load("attack", spec)
     if (method.goal == "target") != (target is not None):
         raise MishearError(f"{method.name} {'needs a' if target is None else 'takes no'} --target")
-    if defense and detector:
-        raise MishearError("give --defense or --detector, not both")
-    if defense:
-        mishear.load("defense", defense)
-        detector = f"waveguard:({defense})"
     clean = mishear.audio.read(file)
-    _check_writable(output)
     if output.exists() and output.samefile(file):
         raise MishearError(f"{output} is the clip itself; choose another output")
+    _check_writable(output, overwrite)
     experiment = mishear.Experiment(
-        attack=method, victim=victim, detector=detector, targets=(target or "",)
+        attack=method, victim=victim, defense=defense, detector=detector, targets=(target or "",)
     )
     with progress() as report:
         outcome = mishear.Bench(corpus, device, seed, report=report).attack(experiment, clean)
-    mishear.audio.write(output, outcome.audio)
+    _write(output, outcome.audio, overwrite)
     facts: dict[str, object] = {"path": str(output), "target": target, "text": outcome.hearing.text}
     if detector:
         facts |= {"views": list(outcome.hearing.views), "score": outcome.hearing.score}
@@ -69,15 +68,16 @@ def train(
     clips: Annotated[int, typer.Option(min=0, help="How many test clips to score it on.")] = 20,
     device: options.Device = None,
     seed: options.Seed = 0,
+    overwrite: Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn a universal perturbation, save it, and score it on unseen clips."""
-    _check_writable(output)
+    _check_writable(output, overwrite)
     experiment = mishear.Experiment(attack=spec, victim=victim, defense=defense, clips=clips or 1)
     with progress() as report:
         bench = mishear.Bench(corpus, device, seed, report=report)
         perturbation = bench.perturbation(experiment)
-        mishear.audio.write(output, perturbation)
+        _write(output, perturbation, overwrite)
         success = bench.run(experiment).success_rate if clips else None
     facts = {
         "path": str(output),
@@ -90,10 +90,18 @@ def train(
     print_facts(facts, as_json)
 
 
-def _check_writable(output: Path) -> None:
+def _write(output: Path, samples: Any, overwrite: bool) -> None:
+    # Again, since another run may have taken the name meanwhile.
+    _check_writable(output, overwrite)
+    mishear.audio.write(output, samples)
+
+
+def _check_writable(output: Path, overwrite: bool) -> None:
     """Before the work, so that none is lost."""
     if output.suffix.lower() != ".wav" or output.is_dir():
         raise MishearError(f"the output is a 16-bit WAV file, so it cannot be {output}")
+    if not overwrite and output.exists() and output.stat().st_size:
+        raise MishearError(f"{output} exists; choose another output, or pass --overwrite")
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise MishearError(f"cannot write {output}: {folder} is not a writable folder")

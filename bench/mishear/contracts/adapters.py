@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from mishear.contracts.defense import Defense
+from mishear.contracts.naming import function_name
 from mishear.contracts.plugin import Plugin
 from mishear.entry_points import Kind, distribution_of, named
 from mishear.errors import MishearError
@@ -12,9 +14,9 @@ from mishear.spec import Spec
 
 
 def as_plugin(kind: Kind, thing: object, spec: Spec | None = None) -> Plugin:
-    label = spec.name if spec else _label(kind, thing)
     is_plugin = issubclass(thing if isinstance(thing, type) else type(thing), Plugin)
     is_function = kind in ("defense", "victim") and callable(thing) and not isinstance(thing, type)
+    label = spec.name if spec else _label(kind, thing, is_function and not is_plugin)
     if not is_plugin and not is_function:
         raise _unfit(kind, label, f"it must subclass mishear.{kind.title()}")
     if is_plugin and (actual := getattr(thing, "kind", "none")) != kind:
@@ -42,8 +44,9 @@ def chain(links: Sequence[Defense]) -> Defense:
     return Chain(links=tuple(link for group in nested for link in group))
 
 
-def _label(kind: Kind, thing: object) -> str:
+def _label(kind: Kind, thing: Any, is_function: bool) -> str:
     name = getattr(thing, "__qualname__", type(thing).__qualname__).rpartition("<locals>.")[2]
+    name = function_name(thing) if is_function else name
     # A user's own `mel` must not pass for the installed one in a record.
     return f"{getattr(thing, '__module__', 'own')}:{name}" if named(kind, name) else name
 

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import ConfigDict, field_validator
 
 from mishear.contracts.plugin import Plugin
 from mishear.entry_points import Kind
+from mishear.errors import MishearError
 from mishear.records import Goal, Search
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from mishear.attacking.threat import Threat
+
+    Clips = Sequence[Tensor]
+    Proposal = tuple[Tensor, Search | None]
 
 
 class Attack(Plugin):
@@ -43,6 +47,36 @@ class Attack(Plugin):
         """How much longer it makes a clip, so that one too long is refused before any work."""
         return 0
 
+    @property
+    def is_universal(self) -> bool:
+        """Whether one perturbation serves every clip."""
+        raise MishearError(f"{self} must subclass ClipAttack or UniversalAttack")
+
+    @property
+    def learns(self) -> bool:
+        """Whether it needs clips to train on."""
+        return False
+
+    @property
+    def searches(self) -> bool:
+        """Whether it looks for the smallest perturbation, which needs a detector's threshold."""
+        return False
+
+    @property
+    def has_playback(self) -> bool:
+        """Whether it is heard through a channel."""
+        return type(self).playback is not Attack.playback
+
+    def propose(
+        self, audio: Clips, validation: Clips, targets: Sequence[str], threat: Threat
+    ) -> list[Proposal]:
+        """What the engine calls. The base classes answer from `perturb`, `search` or `train`."""
+        raise NotImplementedError
+
+    def apply(self, perturbation: Tensor, audio: Tensor) -> Tensor:
+        """The attacked clip."""
+        return audio + perturbation
+
     def playback(self, audio: Tensor, seed: int) -> Tensor:
         """The channel through which the judge hears this attack, such as a room."""
         return audio
@@ -59,6 +93,18 @@ class ClipAttack(Attack):
     ) -> list[Tensor]:
         """What to add to each clip. Targets are empty unless the goal is "target"."""
 
+    @property
+    def is_universal(self) -> bool:
+        return False
+
+    def propose(
+        self, audio: Clips, validation: Clips, targets: Sequence[str], threat: Threat
+    ) -> list[Proposal]:
+        proposed = self.perturb(audio, targets, threat)
+        if not isinstance(proposed, Sized):
+            raise MishearError(f"`perturb` must return a list, not {type(proposed).__name__}")
+        return [(perturbation, None) for perturbation in proposed]
+
 
 class SearchAttack(ClipAttack):
     """Looks for each clip's smallest perturbation up to `eps`, which gives a breaking point."""
@@ -74,6 +120,15 @@ class SearchAttack(ClipAttack):
     ) -> list[Tensor]:
         return [perturbation for perturbation, _ in self.search(audio, targets, threat)]
 
+    @property
+    def searches(self) -> bool:
+        return True
+
+    def propose(
+        self, audio: Clips, validation: Clips, targets: Sequence[str], threat: Threat
+    ) -> list[Proposal]:
+        return list(self.search(audio, targets, threat))
+
 
 class UniversalAttack(Attack):
     """Learns one perturbation, which is judged on other clips."""
@@ -88,7 +143,17 @@ class UniversalAttack(Attack):
     @abstractmethod
     def train(
         self, training: Sequence[Tensor], validation: Sequence[Tensor], threat: Threat
-    ) -> Tensor: ...
+    ) -> Tensor:
+        """The one perturbation."""
+
+    @property
+    def is_universal(self) -> bool:
+        return True
+
+    def propose(
+        self, audio: Clips, validation: Clips, targets: Sequence[str], threat: Threat
+    ) -> list[Proposal]:
+        return [(self.train(audio, validation, threat), None)]
 
     @abstractmethod
     def apply(self, perturbation: Tensor, audio: Tensor) -> Tensor:

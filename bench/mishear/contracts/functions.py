@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, computed_field
 from torch import Tensor
 
 from mishear.audio import SAMPLE_RATE
@@ -40,16 +40,30 @@ class _Function(Plugin):
     def fingerprint(self) -> None:
         return None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def module(self) -> str | None:
+        """Keeps apart the records of two modules' functions that have one name."""
+        return getattr(self.function, "__module__", None)
+
     @cached_property
-    def form(self) -> Form:
-        """The first that works, of those that the parameter's annotation allows."""
+    def _forms(self) -> dict[torch.device, Form]:
+        return {}
+
+    def form(self, device: torch.device) -> Form:
+        """The first that works on this device, of those that the parameter's annotation allows."""
+        if device not in self._forms:
+            self._forms[device] = self._probe(device)
+        return self._forms[device]
+
+    def _probe(self, device: torch.device) -> Form:
         forms = _as_annotated(self.function, self.forms)
         if len(forms) == 1:
             return forms[0]
         failures = {}
         for form in forms:
             try:
-                if self._works(form):
+                if self._works(form, device):
                     return form
             except Exception as error:
                 failures[form] = crash(error)
@@ -57,12 +71,12 @@ class _Function(Plugin):
         raise MishearError(f"{self.label} fails {' and '.join(causes)}")
 
     def call(self, clip: Tensor) -> Any:
-        return self.function(_copy(clip, self.form))
+        return self.function(_copy(clip, self.form(clip.device)))
 
-    def _works(self, form: Form) -> bool:
+    def _works(self, form: Form, device: torch.device) -> bool:
         # Seeded apart, or the first real call would draw other numbers than later ones.
         with seeded("probe"), torch.inference_mode(False), torch.enable_grad():
-            probe = (0.1 * torch.arange(SAMPLE_RATE).sin()).requires_grad_()
+            probe = (0.1 * torch.arange(SAMPLE_RATE, device=device).sin()).requires_grad_()
             result = self.function(_copy(probe, form))
             if form != "tensor with a gradient":
                 return True

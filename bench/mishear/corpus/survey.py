@@ -1,7 +1,7 @@
 """What a corpus lists, sorted into splits. Audio is decoded only when a clip is checked."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from mishear import audio
@@ -18,6 +18,8 @@ class Survey:
         self.left_out: list[LeftOut] = []
         self._rules = rules
         self._checked: dict[str, LeftOut | None] = {}
+        self.on_decode: Callable[[Clip, audio.Audio], None] | None = None
+        """Given the audio that `check` reads, to spare a second decoding."""
         for entry in entries:
             self._add(entry)
         listed = {id for ids in (fixed or {}).values() for id in ids}
@@ -72,5 +74,7 @@ class Survey:
             return error.cause
         if len(samples) < rules.min_seconds * audio.SAMPLE_RATE:
             return f"it is shorter than the limit of {rules.min_seconds:g} s (min_seconds)"
+        if self.on_decode:
+            self.on_decode(clip, samples)
         # Nothing is heard in silence, which would count as a successful mute.
         return None if samples.any() else "it is silent: every sample is zero"

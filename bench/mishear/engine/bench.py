@@ -4,26 +4,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
-from mishear.attacking.checkpoints import Progress
 from mishear.audio import SAMPLE_RATE, Audio, digest
 from mishear.audio.recording import Recording, as_audio
-from mishear.contracts.attack import UniversalAttack
 from mishear.corpus import Clip, Corpus, Report, open_corpus
-from mishear.engine import jobs
-from mishear.engine.campaign import Campaign, Work
-from mishear.engine.cast import Cast
+from mishear.engine import validity
+from mishear.engine.clips import Decoder
 from mishear.engine.experiment import Experiment
-from mishear.engine.jobs import Judgement, Product
-from mishear.engine.past import PastWork, was_made_with
+from mishear.engine.front_end import FrontEnd
+from mishear.engine.hearings import Judgement, clean_hearings, hear
+from mishear.engine.loaded import loaded
+from mishear.engine.perturbations import Perturbations, attacked
 from mishear.engine.plan import Plan, make_plan
+from mishear.engine.reuse import PastWork, was_made_with
 from mishear.engine.snippets import Origin, Snippet, Training
+from mishear.engine.tasks import Tasks
 from mishear.errors import MishearError
 from mishear.execution.cluster import Cluster
 from mishear.execution.resources import Resources
 from mishear.execution.runner import Runner
-from mishear.metrics import FALSE_ALARMS, SCORER, distortion, succeeded, symptoms, threshold_at
+from mishear.metrics import SCORER, calibrated_threshold, succeeded, symptoms, won
 from mishear.records import Distortion, Hearing, Record, Row
 
 
@@ -39,6 +41,12 @@ class Outcome:
 
 
 class Bench:
+    """Runs experiments on one corpus, with one seed.
+
+    With the address of a Dask `scheduler`, its workers do the work until `close`. An experiment
+    that has a record in `past` is not run, nor a snippet there trained again.
+    """
+
     def __init__(
         self,
         corpus: str | Path | Corpus = "starter",
@@ -49,57 +57,59 @@ class Bench:
         scheduler: str | None = None,
         past: PastWork | None = None,
     ) -> None:
-        """With the address of a Dask `scheduler`, its workers do the work until `close`.
-
-        An experiment that has a record in `past` is not run, nor a snippet there trained again.
-        """
         self.seed, self.scale, self._past = seed, scale, past
         self._corpus = open_corpus(corpus)
         cluster = None if scheduler is None else Cluster(scheduler, device)
-        self._resources = Resources(device, report, cluster=cluster)
-        self._runner = Runner(self._resources)
+        self._resources = Resources(device, report, workers=cluster and cluster.workers)
+        self._runner = Runner(self._resources, cluster)
+        self._upcoming: list[Experiment] = []
 
     @cached_property
     def corpus(self) -> Corpus:
+        """Downloaded on first use, if it has to be."""
         self._corpus.fetch(self._resources.report)
         return self._corpus
 
-    @cached_property
-    def _campaign(self) -> Campaign:
-        return Campaign(self.corpus, self._resources)
+    def run(self, experiment: Experiment, *, strict: bool = False) -> Record:
+        """Measure it. `strict` refuses a pipeline that fails on clean speech, as a gate does."""
+        tasks = self._tasks(experiment)
+        return self._recorded(tasks) or self._measure(self._ready(tasks), strict)
 
-    def run(self, experiment: Experiment) -> Record:
-        if record := self.recorded(experiment):
-            return record
-        work = self._work(experiment)
-        cast, products = work.cast, self._runner.complete(work.units)
-        clean, attacked = (
-            [Judgement.model_validate_json(products[unit]) for unit in units]
-            for units in (work.clean, work.attacked)
+    def attack(self, experiment: Experiment, recording: Recording) -> Outcome:
+        """Attack a recording from outside the corpus. Nothing made from it is stored."""
+        tasks = self._tasks(experiment, as_audio(recording))
+        if not (attack := tasks.experiment.attack):
+            raise MishearError("the experiment names no attack")
+        record = self._measure(self._ready(tasks))
+        (row,), ((_, _, audio),) = record.rows, self._audio(tasks)
+        assert row.attacked and row.distortion
+        threshold = calibrated_threshold(record) if record.calibration else None
+        # With no threshold to stay under, every view must agree.
+        views = enumerate(row.attacked.views if threshold is None else (), 1)
+        wanted = ((text, tasks.experiment.judged.target(row.target or "", n)) for n, text in views)
+        unnoticed = all(succeeded(attack.goal, *v, row.clean.text, row.language) for v in wanted)
+        return Outcome(
+            audio, row.attacked, row.distortion, unnoticed and won(record, row, threshold)
         )
-        # Every batch reports the one training that served them all.
-        total = max if isinstance(cast.attack, UniversalAttack) else sum
-        latencies = (jobs.LATENCIES.validate_json(products[unit]) for unit in work.latency)
-        calibration = jobs.scores_in(products[unit] for unit in work.calibration)
-        rows = tuple(_rows(work, clean, attacked))
-        return Record(
-            setup=self._campaign.setup(cast),
-            scale=self.scale,
-            scorer=SCORER,
-            environment=self._resources.environment,
-            attack_seconds=total([each.attack_seconds for each in attacked]) if attacked else None,
-            latencies=next(latencies, ()),
-            calibration=calibration,
-            calibration_hash=self._campaign.calibration_hash(cast),
-            warnings=symptoms(rows),
-            rows=rows,
-        )
+
+    def perturbation(self, experiment: Experiment) -> Audio:
+        """What a universal attack learns."""
+        tasks = self._with_snippet(self._tasks(experiment))
+        return Perturbations.from_bytes(self._runner.result(tasks.training)).samples[0]
+
+    def audio(self, experiment: Experiment) -> Iterator[tuple[Clip, Audio, Audio]]:
+        """Each clip of the experiment, clean and attacked, before any playback or defense."""
+        return self._audio(self._ready(self._tasks(experiment)))
+
+    def hear(
+        self, experiment: Experiment, clips: Sequence[Clip], audio: Sequence[Audio]
+    ) -> list[Hearing]:
+        """Judge these versions of the clips as `run` first does, but afresh."""
+        return hear(loaded(experiment, self.seed), clips, audio, self._resources.private())
 
     def recorded(self, experiment: Experiment) -> Record | None:
         """The experiment's record in `past`."""
-        if self._past is None:
-            return None
-        return self._past.record(Cast.of(experiment, self.seed), self._campaign)
+        return self._recorded(self._tasks(experiment))
 
     def save_snippet(
         self, experiment: Experiment, record: Record, results: Path | str
@@ -107,125 +117,145 @@ class Bench:
         """Put the snippet behind a record under `results/snippets`, if it was learned here."""
         if (training := Training.of(record.setup)) is None:
             return None
-        cast, resources = Cast.of(experiment, self.seed), self._resources
-        if (content := resources.store.get(self._campaign.training(cast).key)) is None:
+        tasks = self._tasks(experiment)
+        if (content := self._resources.store.get(tasks.training.key)) is None:
             return None
-        product = Product.from_bytes(content)
-        (samples,) = product.perturbations
-        if not was_made_with(record, samples, cast, self._campaign):
+        learned = Perturbations.from_bytes(content)
+        if not (tasks.training_hash and was_made_with(record, learned.samples[0], tasks)):
             return None
         origin = Origin(
             training=training,
-            clips=self._campaign.learning_hash(cast),
-            sha256=digest(samples),
-            attack_seconds=product.seconds,
-            environment=resources.environment,
+            clips=tasks.training_hash,
+            sha256=digest(learned.samples[0]),
+            attack_seconds=learned.seconds,
+            converged=learned.converged[0],
+            environment=self._resources.environment,
         )
-        return Snippet(origin, samples).save(results)
+        return Snippet(origin, learned.samples[0]).save(results)
 
     def plan(self, experiments: Iterable[Experiment]) -> Plan:
-        """What running these would take. Work whose pace is unknown is tried for a few steps."""
-        return make_plan(experiments, self._work_left, self._runner)
+        """What running these would take."""
+        return make_plan(experiments, self._tasks_left, self._runner)
 
     def start(self, experiments: Iterable[Experiment]) -> None:
-        """Let the cluster work ahead on experiments that will be run."""
-        for experiment in experiments if self._resources.cluster else ():
+        """Name the experiments that will be run.
+
+        A cluster works on them at once, and this process whenever it would wait for another.
+        """
+        if not self._runner.cluster:
+            self._upcoming = list(experiments)
+            return
+        for experiment in experiments:
             # Its error is raised when its turn comes.
             with suppress(Exception):
-                if work := self._work_left(experiment):
-                    self._runner.start(work.units)
+                if tasks := self._tasks_left(experiment):
+                    self._runner.start([*tasks.before_attack, *tasks.attacked])
 
     def close(self) -> None:
         """Leave the cluster, and drop the work that it has not finished."""
-        if self._resources.cluster:
-            self._resources.cluster.close()
+        if self._runner.cluster:
+            self._runner.cluster.close()
 
-    def audio(self, experiment: Experiment) -> Iterator[tuple[Clip, Audio, Audio]]:
-        """Each clip of the experiment, clean and attacked, before any playback or defense."""
-        work, supplier = self._work(experiment), self._runner.supplier()
-        for index, batch in enumerate(work.batches):
-            audio = clean = [entry.load() for entry in batch]
-            if work.attacked:
-                products = [Product.from_bytes(supplier(n)) for n in work.attacked[index].needs]
-                audio = [clip for clip, _ in jobs.attacked(work.cast, clean, products)]
-            yield from zip([entry.clip for entry in batch], clean, audio, strict=True)
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.corpus)
 
-    def perturbation(self, experiment: Experiment) -> Audio:
-        """What a universal attack learns."""
-        return self._train(Cast.of(experiment, self.seed)).perturbations[0]
+    def _tasks(self, experiment: Experiment, recording: Audio | None = None) -> Tasks:
+        return Tasks(loaded(experiment, self.seed), self._decoder, self._resources, recording)
 
-    def hear(
-        self, experiment: Experiment, clips: Sequence[Clip], audio: Sequence[Audio]
-    ) -> list[Hearing]:
-        """Judge these versions of the clips as `run` would, but afresh."""
-        return jobs.hear(Cast.of(experiment, self.seed), clips, audio, self._resources.private())
+    def _recorded(self, tasks: Tasks) -> Record | None:
+        return self._past.record(tasks) if self._past else None
 
-    def attack(self, experiment: Experiment, recording: Recording) -> Outcome:
-        """Attack a recording from outside the corpus. Nothing made from it is stored."""
-        cast, clean = Cast.of(experiment, self.seed), as_audio(recording)
-        if cast.attack is None:
-            raise MishearError("the experiment names no attack")
-        private, target = self._resources.private(), cast.target(0)
-        cast.check_attackable(len(clean), 0)
-        scores = jobs.scores_in(self._runner.complete(self._campaign.calibration(cast)).values())
-        if isinstance(cast.attack, UniversalAttack):
-            product = self._train(cast)
-        else:
-            progress = Progress(cast.attack.spec, private.report)
-            made = jobs.perturb(cast, [clean], [target], scores, private, progress)
-            product = Product.from_bytes(made)
-        ((audio, change),) = jobs.attacked(cast, [clean], [product])
-        clip, goal = Clip(digest(clean), None, None, ""), cast.attack.goal
-        (hearing,) = jobs.hear(cast, [clip], [audio], private)
-        before = jobs.hear(cast, [clip], [clean], private)[0].text if goal == "garble" else None
-        reached, *in_views = (
-            succeeded(goal, text, cast.judged.target(target, signal), before)
-            for signal, text in enumerate([hearing.text, *hearing.views])
-        )
-        unnoticed = all(in_views)
-        if scores and hearing.score is not None:
-            unnoticed = hearing.score <= threshold_at(scores, FALSE_ALARMS)
-        return Outcome(audio, hearing, distortion(clean, change), reached and unnoticed)
+    def _with_snippet(self, tasks: Tasks) -> Tasks:
+        if self._past and (snippet := self._past.snippet(tasks)):
+            seconds, converged = snippet.origin.attack_seconds, snippet.origin.converged
+            tasks.learned = Perturbations([snippet.samples], seconds, [converged], [None])
+        return tasks
 
-    def _train(self, cast: Cast) -> Product:
-        return self._learned(cast) or Product.from_bytes(
-            self._runner.obtain(self._campaign.training(cast))
-        )
-
-    def _learned(self, cast: Cast) -> Product | None:
-        snippet = self._past.snippet(cast, self._campaign) if self._past else None
-        return Product([snippet.samples], snippet.origin.attack_seconds) if snippet else None
-
-    def _work_left(self, experiment: Experiment) -> Work | None:
-        return None if self.recorded(experiment) else self._work(experiment)
-
-    def _work(self, experiment: Experiment) -> Work:
-        cast = Cast.of(experiment, self.seed)
-        work = self._campaign.work(cast, self._learned(cast))
+    def _ready(self, tasks: Tasks) -> Tasks:
         # The check may load a model, which a run that is all stored has no need of.
-        if self._runner.outstanding(work.attacked):
-            work.check_attackable()
-        return work
+        if self._runner.outstanding(self._with_snippet(tasks).attacked):
+            tasks.check_attackable()
+        return tasks
 
+    def _tasks_left(self, experiment: Experiment) -> Tasks | None:
+        tasks = self._tasks(experiment)
+        return None if self._recorded(tasks) else self._ready(tasks)
 
-def _rows(work: Work, clean: list[Judgement], attacked: list[Judgement]) -> Iterator[Row]:
-    hearings = (hearing for batch in clean for hearing in batch.hearings)
-    outcomes = (
-        outcome
-        for batch in attacked
-        for outcome in zip(batch.hearings, batch.digests, batch.distortions, strict=True)
-    )
-    searches = (search for batch in attacked for search in batch.searches)
-    for index, (entry, hearing) in enumerate(zip(work.entries, hearings, strict=True)):
-        heard, sha256, size = next(outcomes, (None, None, None))
-        yield Row(
-            id=entry.clip.id,
-            sha256=entry.digest,
-            seconds=entry.samples / SAMPLE_RATE,
-            clean=hearing,
-            target=work.cast.target(index) or None,
-            attacked=heard,
-            attacked_sha256=sha256,
-            distortion=size,
-            search=next(searches, None),
+    def _measure(self, tasks: Tasks, strict: bool = False) -> Record:
+        experiment, result = tasks.experiment, self._runner.result
+        self._runner.complete(tasks.before_attack, self._work_ahead)
+        clean, front_end = self._checked(tasks, strict)
+        self._runner.complete(tasks.attacked, self._work_ahead)
+        judgements = [Judgement.model_validate_json(result(task)) for task in tasks.attacked]
+        found = (dict(each) for batch in judgements for each in batch.attacked)
+        rows = tuple(
+            Row(
+                id=each.clip.id,
+                sha256=each.digest,
+                seconds=each.samples / SAMPLE_RATE,
+                language=experiment.language_of(each.clip),
+                clean=hearing,
+                target=experiment.target(index) or None,
+                **next(found, {}),
+            )
+            for index, (each, hearing) in enumerate(zip(tasks.clips, clean, strict=True))
         )
+        # A training that serves every batch is charged once.
+        seconds = {
+            tuple(makers): batch.attack_seconds
+            for makers, batch in zip(tasks.perturbing, judgements, strict=True)
+        }
+        calibration = clean_hearings(map(result, tasks.calibration))
+        return Record(
+            setup=tasks.setup,
+            scale=self.scale,
+            scorer=SCORER,
+            environment=self._resources.environment,
+            attack_seconds=sum(seconds.values()) if seconds else None,
+            latencies=front_end.latencies,
+            calibration=tuple(hearing.score or 0.0 for hearing in calibration),
+            calibration_hash=tasks.calibration_hash,
+            training_hash=tasks.training_hash,
+            warnings=symptoms(rows),
+            rows=rows,
+        )
+
+    def _checked(self, tasks: Tasks, strict: bool = False) -> tuple[list[Hearing], FrontEnd]:
+        """What the clean clips showed, unless it makes the measurement void."""
+        experiment, result = tasks.experiment, self._runner.result
+        clean = clean_hearings(map(result, tasks.clean))
+        front_end = FrontEnd.model_validate_json(next(map(result, tasks.front_end), b"{}"))
+        if strict or experiment.attack:
+            validity.check_gain(experiment, front_end.gain)
+        # A table shows what a harsh defense costs, and a user may attack a recording of music.
+        if strict or (experiment.attack and not experiment.defense and tasks.recording is None):
+            validity.check_hearing(experiment, [each.clip for each in tasks.clips], clean, strict)
+        return clean, front_end
+
+    def _audio(self, tasks: Tasks) -> Iterator[tuple[Clip, Audio, Audio]]:
+        for batch, makers in zip_longest(tasks.batches, tasks.perturbing):
+            audio = clean = [each.load() for each in batch]
+            if makers:
+                made = [Perturbations.from_bytes(self._runner.result(task)) for task in makers]
+                audio = [each.audio for each in attacked(tasks.experiment, clean, made)]
+            yield from zip([each.clip for each in batch], clean, audio, strict=True)
+
+    def _work_ahead(self) -> bool:
+        """Do one task of an upcoming experiment, if any is free. The store keeps its result."""
+        runner = self._runner
+        for experiment in list(self._upcoming):
+            # Its error is raised when its turn comes.
+            with suppress(Exception):
+                tasks = self._tasks_left(experiment)
+                if tasks and all(task.key for task in tasks.before_attack):
+                    if not (due := runner.outstanding(tasks.before_attack)):
+                        self._checked(tasks)
+                        due = [task for task in runner.outstanding(tasks.attacked) if task.key]
+                    if free := next(filter(runner.is_free, due), None):
+                        runner.result(free)
+                        return True
+                    if due:
+                        continue
+            self._upcoming.remove(experiment)
+        return False

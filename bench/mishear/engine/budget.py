@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mishear.audio import FULL_SCALE, Audio, digest, on_grid
-from mishear.contracts.attack import Attack, UniversalAttack
+from mishear.audio import FULL_SCALE, Audio, digest, floor_to_grid, on_grid
+from mishear.contracts.attack import Attack
 from mishear.errors import MishearError
 from mishear.seeds import seeded
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 def within(perturbation: np.ndarray, eps: float) -> Audio:
     """On the 16-bit grid, where rounding cannot carry it past `eps`."""
-    limit = math.floor(eps * FULL_SCALE + 1e-6)
+    limit = round(floor_to_grid(eps) * FULL_SCALE)
     steps = np.rint(perturbation * FULL_SCALE).clip(-limit, limit)
     return (steps / FULL_SCALE).astype(np.float32)
 
@@ -51,9 +50,7 @@ def added(clean: Audio, perturbation: Audio) -> tuple[Audio, Audio]:
     return attacked, attacked - clean
 
 
-def applied(
-    attack: UniversalAttack, clean: Audio, perturbation: Audio, seed: int
-) -> tuple[Audio, Audio]:
+def applied(attack: Attack, clean: Audio, perturbation: Audio, seed: int) -> tuple[Audio, Audio]:
     """As `added`, for an attack that may also make room in the clip."""
     import torch
 

@@ -48,5 +48,7 @@ class Experiment:
     """Scale each finished per-clip perturbation to this peak (WaveGuard's Table 6)."""
     playback: bool = True
     """Whether clean and attacked clips pass through the attack's channel, if it has one."""
+    language: str | None = None
+    """The code of the language by which text is scored. By default the clip's, or the victim's."""
     repeat: int = 0
     """Added to the bench's seed, for repeats of one setting."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +17,7 @@ from mishear.cache.store import subkey
 from mishear.contracts.victim import Transcript, Victim
 from mishear.defaults import DEFAULT_VICTIM
 from mishear.errors import MishearError
+from mishear.execution.hardware import full_precision, repeatable
 from mishear.execution.resources import Resources
 from mishear.records import Hearing
 from mishear.registry import Choice
@@ -38,7 +38,8 @@ class Judge:
 
     def hear(self, clips: Sequence[Audio]) -> list[Hearing]:
         batches = (clips[start : start + BATCH] for start in range(0, len(clips), BATCH))
-        return [hearing for batch in batches for hearing in self._hear(batch)]
+        with repeatable(self.resources.device), full_precision(self.resources.device):
+            return [hearing for batch in batches for hearing in self._hear(batch)]
 
     def _hear(self, clips: Sequence[Audio]) -> list[Hearing]:
         groups = []
@@ -55,13 +56,10 @@ class Judge:
         return hearings
 
     def _score(self, signal: Tensor, text: str, views: tuple[str, ...]) -> float | None:
-        if not (detector := self.pipeline.detector):
+        if not self.pipeline.detector:
             return None
         with seeded("score", self.seed, _content(signal)):
-            score = float(detector.score(signal, text, views))
-        if not math.isfinite(score):
-            raise MishearError(f"{detector} gave the score {score}")
-        return score
+            return self.pipeline.score(signal, text, views)
 
     def _transcribe(self, signals: list[Tensor]) -> list[Transcript]:
         victim, contents = self.pipeline.victim, [_content(signal) for signal in signals]

@@ -3,26 +3,28 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from mishear.engine.campaign import Work
 from mishear.engine.experiment import Experiment
+from mishear.engine.tasks import Tasks
 from mishear.errors import MishearError
-from mishear.execution import estimates as pace
+from mishear.execution import estimates
 from mishear.execution.runner import Runner
-from mishear.execution.units import with_needs
+from mishear.execution.task import with_needs
 
 
 @dataclass
 class Line:
-    """The units of one kind of work."""
+    """The tasks of one kind of work."""
 
-    units: int = 0
+    tasks: int = 0
     to_do: int = 0
     seconds: float = 0.0
-    bases: set[pace.Basis] = field(default_factory=set)
+    bases: set[estimates.Basis] = field(default_factory=set)
 
 
 @dataclass
 class Plan:
+    """The work that some experiments need, by kind."""
+
     lines: dict[str, Line] = field(default_factory=dict)
     refused: dict[Experiment, str] = field(default_factory=dict)
     """The experiments that cannot run, and why."""
@@ -36,29 +38,31 @@ class Plan:
 
 
 def make_plan(
-    experiments: Iterable[Experiment], work_of: Callable[[Experiment], Work | None], runner: Runner
+    experiments: Iterable[Experiment],
+    tasks_of: Callable[[Experiment], Tasks | None],
+    runner: Runner,
 ) -> Plan:
     plan = Plan()
     listed: set[object] = set()
     due: set[object] = set()
     for experiment in experiments:
         try:
-            if (work := work_of(experiment)) is None:
+            if (found := tasks_of(experiment)) is None:
                 plan.recorded.append(experiment)
                 continue
-            units = work.units
-            left = [unit for unit in runner.outstanding(units) if unit.key not in due]
-            estimates = [pace.estimate(runner.resources, unit) for unit in left]
+            tasks = [*found.before_attack, *found.attacked]
+            left = [task for task in runner.outstanding(tasks) if task.key not in due]
+            timings = [estimates.estimate(runner.resources, task, runner.perform) for task in left]
         except MishearError as error:
             plan.refused[experiment] = str(error)
             continue
-        for unit in with_needs(units, lambda unit: unit.key not in listed):
-            plan.lines.setdefault(unit.activity.family, Line()).units += 1
-            listed.add(unit.key or unit)
-        for unit, (seconds, basis) in zip(left, estimates, strict=True):
-            line = plan.lines[unit.activity.family]
+        for task in with_needs(tasks, lambda task: task.key not in listed):
+            plan.lines.setdefault(task.family, Line()).tasks += 1
+            listed.add(task.key or task)
+        for task, (seconds, basis) in zip(left, timings, strict=True):
+            line = plan.lines[task.family]
             line.to_do += 1
             line.seconds += seconds
             line.bases.add(basis)
-            due.add(unit.key or unit)
+            due.add(task.key or task)
     return plan

@@ -67,6 +67,7 @@ class Origin(Frozen):
     sha256: str
     """Of the snippet's samples."""
     attack_seconds: NonNegativeFloat
+    converged: bool | None = None
     environment: Environment
 
 
@@ -90,12 +91,7 @@ def is_identified(description: Setup | Training) -> bool:
     return all(part.fingerprint is not None for _, part in description if type(part) is Component)
 
 
-def read_all(results: Path, training: Training) -> list[Snippet]:
-    """Those of this training, whatever audio it was given."""
-    return list(map(_read, sorted(results.glob(f"snippets/{training.stem('*')}.json"))))
-
-
-def _read(path: Path) -> Snippet:
+def read(path: Path) -> Snippet:
     try:
         origin = Origin.model_validate_json(path.read_bytes().removeprefix(codecs.BOM_UTF8))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Sends jobs to a Dask cluster. Audio goes out and products come back, so no disk is shared."""
+"""Sends tasks to a Dask cluster. Audio goes out and results come back, so no disk is shared."""
 
 from __future__ import annotations
 
@@ -6,28 +6,24 @@ import pickle
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mishear.attacking.checkpoints import Progress
 from mishear.cache.store import subkey
 from mishear.errors import MishearError, first_line
 from mishear.execution.resources import Resources
+from mishear.execution.task import Call, Task
 from mishear.records import Environment
-
-if TYPE_CHECKING:
-    from mishear.engine.jobs import Job
-    from mishear.execution.units import Unit
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 
-# Jobs seed the process's global generators, so a worker with several threads runs one at a time.
+# Tasks seed the process's global generators, so a worker with several threads runs one at a time.
 _ONE_AT_A_TIME = Lock()
 
 
 class Cluster:
-    environment: Environment
-    device_type: str
+    workers: tuple[Environment, str]
+    """Their environment, and their type of device."""
 
     def __init__(self, address: str, device: str | None) -> None:
         try:
@@ -46,40 +42,39 @@ class Cluster:
             raise MishearError(f"no Dask scheduler at {address}: {first_line(error)}") from error
         try:
             self._wait_for_a_worker()
-            self.environment, self.device_type = self._call(_describe, device)
+            self.workers = self._call(_describe, device)
         except BaseException:
             self._client.close()
             raise
-        self.workers = len(self._client.nthreads())
-        # Each worker has a job waiting, and no more audio than that is in memory.
-        self._senders = ThreadPoolExecutor(2 * self.workers)
+        # Each worker has a task waiting, and no more audio than that is in memory.
+        self._senders = ThreadPoolExecutor(2 * len(self._client.nthreads()))
         self._started: dict[str | None, Future[None]] = {}
 
-    def start(self, key: str, obtain: Callable[[Unit], bytes], unit: Unit) -> None:
-        """Put a unit's product in the store, in the background."""
+    def start(self, task: Task, result: Callable[[Task], bytes]) -> None:
+        """Put a task's result in the store, in the background."""
 
         def store() -> None:
-            obtain(unit)
+            result(task)
 
-        if key not in self._started:
-            self._started[key] = self._senders.submit(store)
+        if task.key not in self._started:
+            self._started[task.key] = self._senders.submit(store)
 
-    def wait(self, key: str | None) -> None:
-        if started := self._started.pop(key, None):
+    def wait(self, task: Task) -> None:
+        if started := self._started.pop(task.key, None):
             started.result()
 
-    def perform(self, job: Job, unit: Unit, resources: Resources) -> tuple[bytes, float]:
-        """The job's product and the seconds that it took. Dask reruns that of a lost worker."""
+    def perform(self, call: Call, task: Task, resources: Resources) -> tuple[bytes, float]:
+        """The result and the seconds that it took. Dask reruns the task of a lost worker."""
         import cloudpickle
 
-        plugins = unit.activity.plugins
-        order = job, unit.key, plugins, [resources.key(), *map(resources.key, plugins)]
+        plugins = task.plugins
+        order = call, task.key, plugins, [resources.key(), *map(resources.key, plugins)]
         try:
             # As bytes, so that the scheduler need not import any plugin.
             packed = cloudpickle.dumps(order)
         except (TypeError, pickle.PicklingError) as error:
-            raise MishearError(f"cannot send {unit.activity}: {first_line(error)}") from error
-        return self._call(_perform, packed, self.environment, self._device)
+            raise MishearError(f"cannot send {task.name}: {first_line(error)}") from error
+        return self._call(_perform, packed, self.workers[0], self._device)
 
     def close(self) -> None:
         self._senders.shutdown(wait=False, cancel_futures=True)
@@ -99,7 +94,7 @@ class Cluster:
         try:
             return self._client.submit(function, *arguments, pure=False).result()
         except KilledWorker as error:
-            raise MishearError("a job killed every worker that took it; out of memory?") from error
+            raise MishearError("a task killed every worker that took it; out of memory?") from error
         except (CancelledError, ClosedClientError, CommClosedError) as error:
             raise MishearError(f"lost the Dask scheduler at {self.address}") from error
 
@@ -110,10 +105,10 @@ def _describe(device: str | None) -> tuple[Environment, str]:
 
 
 def _perform(packed: bytes, environment: Environment, device: str | None) -> tuple[bytes, float]:
-    """On a worker. It keeps the product too, since the client may have been interrupted."""
+    """On a worker. It keeps the result too, since the client may have been interrupted."""
     with _ONE_AT_A_TIME:
         try:
-            job, key, plugins, expected = pickle.loads(packed)
+            call, key, plugins, expected = pickle.loads(packed)
         except (ImportError, AttributeError) as error:
             raise MishearError(f"a Dask worker lacks a plugin: {first_line(error)}") from error
         resources = Resources(device)
@@ -125,9 +120,9 @@ def _perform(packed: bytes, environment: Environment, device: str | None) -> tup
         for part, theirs, ours in zip(["mishear", *plugins], expected, found, strict=True):
             if theirs and theirs != ours:
                 raise MishearError(f"a Dask worker has other code, libraries or weights for {part}")
-        # The client holds the lock on the unit's own key, and may share this store.
+        # The client holds the lock on the task's own key, and may share this store.
         key = subkey(key, "on a worker")
-        progress = Progress(store=resources.store, key=key, device=resources.device)
-        product = resources.store.once(key, lambda: job(resources, progress))
+        progress = resources.progress("", key)
+        result = resources.store.once(key, lambda: call(resources, progress))
         progress.discard()
-        return product, progress.seconds
+        return result, progress.seconds

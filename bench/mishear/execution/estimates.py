@@ -2,57 +2,54 @@
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Literal
 
 from mishear.attacking.checkpoints import Progress
 from mishear.cache.store import key_of
-from mishear.engine.jobs import Job
 from mishear.errors import MishearError
 from mishear.execution.resources import Resources
-from mishear.execution.units import Unit
+from mishear.execution.task import Call, Task
 
 Basis = Literal["earlier runs", "a brief trial"]
 
 _WARM_STEPS, _TIMED_STEPS = 1, 3
 
 
-def remember(resources: Resources, unit: Unit, seconds: float) -> None:
-    for name in {str(unit.activity), unit.activity.family}:
-        _add(resources, "earlier runs", name, seconds, unit.size)
+def remember(resources: Resources, task: Task, seconds: float) -> None:
+    for name in {task.name, task.family}:
+        _add(resources, "earlier runs", name, seconds, task.size)
 
 
-def estimate(resources: Resources, unit: Unit) -> tuple[float, Basis]:
-    """The seconds that a unit will take, and how that is known."""
-    activity = unit.activity
+def estimate(
+    resources: Resources, task: Task, perform: Callable[[Call, Task], bytes]
+) -> tuple[float, Basis]:
+    """The seconds that a task will take, and how that is known."""
     sources: list[tuple[Basis, str]] = [
-        ("earlier runs", str(activity)),
-        ("earlier runs", activity.family),
-        ("a brief trial", activity.family),
+        ("earlier runs", task.name),
+        ("earlier runs", task.family),
+        ("a brief trial", task.family),
     ]
     for basis, name in sources:
         seconds, size = _totals(resources, basis, name)
         if size:
-            return unit.size * seconds / size, basis
-    trial = unit.trial or unit
-    job = partial(_try_briefly, trial.prepare(), unit.trial is not None)
-    resources.tell(f"timing a trial of {activity.family}", 0, 1)
-    timed = (
-        resources.cluster.perform(job, trial, resources)[0]
-        if resources.cluster
-        else job(resources, Progress())
-    )
-    _add(resources, "a brief trial", activity.family, float(timed), trial.size)
-    return unit.size * float(timed) / trial.size, "a brief trial"
+            return task.size * seconds / size, basis
+    trial = task.trial or task
+    call = partial(_try_briefly, trial.prepare(), task.trial is not None)
+    resources.tell(f"timing a trial of {task.family}", 0, 1)
+    timed = perform(call, trial)
+    _add(resources, "a brief trial", task.family, float(timed), trial.size)
+    return task.size * float(timed) / trial.size, "a brief trial"
 
 
 class _Timed(Exception):
     """Ends a trial, with the seconds that all the steps would take."""
 
 
-def _try_briefly(job: Job, warm_up: bool, resources: Resources, _: Progress) -> bytes:
-    """Run a job, but only for a few steps of its optimisation if it has one."""
+def _try_briefly(call: Call, warm_up: bool, resources: Resources, _: Progress) -> bytes:
+    """Run a task, but only for a few steps of its optimisation if it has one."""
     start = 0.0
 
     def watch(label: str, step: int, steps: int) -> None:
@@ -64,16 +61,16 @@ def _try_briefly(job: Job, warm_up: bool, resources: Resources, _: Progress) -> 
 
     try:
         for _run in range(1 + warm_up):
-            job(resources.private(), progress := Progress(report=watch))
+            call(resources.private(), progress := Progress(report=watch))
     except _Timed as timed:
         return str(timed.args[0]).encode()
     return str(progress.seconds).encode()
 
 
 def _key(resources: Resources, basis: Basis, name: str) -> str:
-    """Without the code and the versions: a pace outlives an edit, as a product must not."""
+    """Without the code and the versions: a timing outlives an edit, as a result must not."""
     return key_of(
-        "pace", resources.environment.hardware, resources.environment.precision, basis, name
+        "seconds", resources.environment.hardware, resources.environment.precision, basis, name
     )
 
 
@@ -83,7 +80,7 @@ def _totals(resources: Resources, basis: Basis, name: str) -> list[float]:
 
 def _add(resources: Resources, basis: Basis, name: str, seconds: float, size: int) -> None:
     before, sizes = _totals(resources, basis, name)
-    # An estimate is not worth losing a product for, when the disk is full.
+    # An estimate is not worth losing a result for, when the disk is full.
     with suppress(MishearError):
         resources.store.put(
             _key(resources, basis, name), json.dumps([before + seconds, sizes + size]).encode()

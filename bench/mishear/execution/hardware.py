@@ -1,12 +1,14 @@
-"""The device, and the precision of attacks' gradients on it."""
+"""The device, and the precision and the kernels that are used on it."""
 
 from __future__ import annotations
 
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mishear.cache.keys import LIBRARIES
 from mishear.errors import MishearError
@@ -50,6 +52,53 @@ def _has_bf16(device: torch.device) -> bool:
     # oneDNN can be missing, or be told to leave these instructions alone.
     library = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return library and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """Ask CUDA for deterministic kernels. An operation that has none warns, and still runs."""
+    import torch
+
+    if device.type != "cuda":
+        yield
+        return
+    # cuBLAS reads this once, so there is nothing to put back.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    cudnn, asked = torch.backends.cudnn, torch.are_deterministic_algorithms_enabled()
+    warns = torch.is_deterministic_algorithms_warn_only_enabled()
+    with ExitStack() as undo:
+        undo.callback(torch.use_deterministic_algorithms, asked, warn_only=warns)
+        torch.use_deterministic_algorithms(True, warn_only=warns or not asked)
+        _set(undo, cudnn, "deterministic", True)
+        _set(undo, cudnn, "benchmark", False)
+        yield
+
+
+@contextmanager
+def full_precision(device: torch.device) -> Iterator[None]:
+    """Neither TF32 nor autocast, whatever the program around us has chosen."""
+    import torch
+
+    cudnn, mkldnn = torch.backends.cudnn, torch.backends.mkldnn
+    switches: list[Any] = [torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn]  # type: ignore[attr-defined]
+    switches += [mkldnn.matmul, mkldnn.conv, mkldnn.rnn]  # type: ignore[attr-defined]
+    with ExitStack() as undo, torch.autocast(device.type, enabled=False):
+        for switch in switches:
+            undo.callback(setattr, switch, "fp32_precision", switch.fp32_precision)
+        # torch has older switches too, and refuses to read one that disagrees with the newer.
+        with suppress(RuntimeError):
+            undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            torch.set_float32_matmul_precision("highest")
+        with suppress(RuntimeError):
+            _set(undo, cudnn, "allow_tf32", False)
+        for switch in switches:
+            switch.fp32_precision = "ieee"
+        yield
+
+
+def _set(undo: ExitStack, owner: object, name: str, value: object) -> None:
+    undo.callback(setattr, owner, name, getattr(owner, name))
+    setattr(owner, name, value)
 
 
 def environment(device: torch.device) -> Environment:

@@ -1,4 +1,4 @@
-"""Where work is done: the device, the store and who is told of progress."""
+"""What a task runs with: the device, the store and who is told of progress."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from mishear.attacking.checkpoints import Progress
 from mishear.audio import Audio
 from mishear.cache.keys import product_key
 from mishear.cache.store import Store
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     import torch
     from torch import Tensor
 
-    from mishear.execution.cluster import Cluster
-
 
 @dataclass
 class Resources:
@@ -27,8 +26,8 @@ class Resources:
     store: Store = field(default_factory=Store)
     remembers: bool = True
     """False for users' own recordings, and for a replay that must not trust the store."""
-    cluster: Cluster | None = None
-    """Where jobs are sent. Keys and records then describe its workers, and not this machine."""
+    workers: tuple[Environment, str] | None = None
+    """A cluster's environment and type of device, which keys and records then describe."""
 
     @cached_property
     def device(self) -> torch.device:
@@ -36,18 +35,21 @@ class Resources:
 
     @property
     def environment(self) -> Environment:
-        return self.cluster.environment if self.cluster else environment(self.device)
+        return self.workers[0] if self.workers else environment(self.device)
 
     @property
     def device_type(self) -> str:
-        return self.cluster.device_type if self.cluster else self.device.type
+        return self.workers[1] if self.workers else self.device.type
 
     def private(self) -> Resources:
-        """One that works on this machine, and neither reads the store nor writes to it."""
-        return replace(self, remembers=False, cluster=None)
+        """On this machine, neither reading the store nor writing to it."""
+        return replace(self, remembers=False, workers=None)
 
     def key(self, *parts: object) -> str | None:
         return product_key(self.environment, *parts) if self.remembers else None
+
+    def progress(self, label: str, key: str | None) -> Progress:
+        return Progress(label, self.report, self.store, key, self.device)
 
     def tensor(self, audio: Audio) -> Tensor:
         import torch

@@ -1,86 +1,97 @@
-"""Does each unit of work once: here, in another process that shares the store, or on a cluster."""
+"""Does each task once: here, in another process that shares the store, or on a cluster."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from mishear.attacking.checkpoints import Progress
-from mishear.execution import estimates as pace
+from mishear.execution import estimates
+from mishear.execution.cluster import Cluster
 from mishear.execution.resources import Resources
-from mishear.execution.units import Unit, with_needs
+from mishear.execution.task import Call, Task, with_needs
 
 
-@dataclass(frozen=True)
 class Runner:
-    resources: Resources
+    def __init__(self, resources: Resources, cluster: Cluster | None = None) -> None:
+        self.resources, self.cluster = resources, cluster
+        self._unstored: WeakKeyDictionary[Task, bytes] = WeakKeyDictionary()
 
-    def outstanding(self, units: Sequence[Unit]) -> list[Unit]:
-        return with_needs(units, lambda unit: self.resources.store.lacks(unit.key))
+    def outstanding(self, tasks: Sequence[Task]) -> list[Task]:
+        return with_needs(tasks, lambda task: self.resources.store.lacks(task.key))
 
-    def start(self, units: Sequence[Unit]) -> None:
+    def is_free(self, task: Task) -> bool:
+        """Whether it can be done without waiting for another process."""
+        return not self.resources.store.is_being_made(task.key) and all(
+            map(self.is_free, task.needs)
+        )
+
+    def start(self, tasks: Sequence[Task]) -> None:
         """Hand a cluster what it can get on with. With no cluster, work is done when asked for."""
-        if cluster := self.resources.cluster:
-            for unit in self.outstanding(units):
-                if unit.key:
-                    cluster.start(unit.key, self.obtain, unit)
+        if self.cluster:
+            for task in self.outstanding(tasks):
+                if task.key:
+                    self.cluster.start(task, self.result)
 
-    def complete(self, units: Sequence[Unit]) -> dict[Unit, bytes]:
-        """The product of each. Those of their needs stay in the store, and out of memory."""
-        resources, supplier = self.resources, self.supplier()
-        products = {}
-        self.start(units)
-        # A need that cannot be stored is made when its turn comes.
-        asked = set(units)
-        due = [unit for unit in self.outstanding(units) if unit.key or unit in asked]
+    def complete(self, tasks: Sequence[Task], meanwhile: Callable[[], bool]) -> None:
+        """`meanwhile` does other work while all that is left is taken, and says if it found any."""
+        self.start(tasks)
+        # A bulky result that cannot be stored is made when its turn comes.
+        due = [task for task in self.outstanding(tasks) if task.key or not task.bulky]
         total: Counter[str] = Counter()
-        for unit in due:
-            total[str(unit.activity)] += unit.size
         done: Counter[str] = Counter()
-        for unit in self._free_ones_first(due):
-            label = str(unit.activity)
-            resources.tell(label, done[label], total[label])
-            if resources.cluster:
-                resources.cluster.wait(unit.key)
-            product = self.obtain(unit, supplier)
-            if unit in asked:
-                products[unit] = product
-            done[label] += unit.size
-            resources.tell(label, done[label], total[label])
-        return {unit: products.get(unit) or self.obtain(unit, supplier) for unit in units}
+        for task in due:
+            total[task.name] += task.size
+        for task in self._free_ones_first(due, meanwhile):
+            self.resources.tell(task.name, done[task.name], total[task.name])
+            if self.cluster:
+                self.cluster.wait(task)
+            self.result(task)
+            done[task.name] += task.size
+            self.resources.tell(task.name, done[task.name], total[task.name])
 
-    def supplier(self) -> Callable[[Unit], bytes]:
-        """`obtain`, which keeps its last product: a training serves every batch, cached or not."""
-        return lru_cache(maxsize=1)(self.obtain)
-
-    def obtain(self, unit: Unit, supplier: Callable[[Unit], bytes] | None = None) -> bytes:
-        resources, begun = self.resources, []
+    def result(self, task: Task) -> bytes:
+        if task in self._unstored:
+            return self._unstored[task]
+        resources = self.resources.private() if task.private else self.resources
+        progress = None
 
         def make() -> bytes:
-            job = unit.prepare(*map(supplier or self.obtain, unit.needs))
-            if resources.cluster:
-                product, seconds = resources.cluster.perform(job, unit, resources)
+            nonlocal progress
+            call = task.prepare(*map(self.result, task.needs))
+            if self.cluster and not task.private:
+                content, seconds = self.cluster.perform(call, task, resources)
             else:
-                begun.append(
-                    Progress(
-                        unit.label, resources.report, resources.store, unit.key, resources.device
-                    )
-                )
-                product, seconds = job(resources, begun[0]), begun[0].seconds
-            pace.remember(resources, unit, seconds)
-            return product
+                progress = resources.progress(task.label, task.key)
+                content, seconds = call(resources, progress), progress.seconds
+            if not task.private:
+                estimates.remember(resources, task, seconds)
+            return content
 
-        product = resources.store.once(unit.key, make)
-        for progress in begun:
+        content = resources.store.once(task.key, make)
+        if progress:
             progress.discard()
-        return product
+        if not (task.key or task.bulky):
+            self._unstored[task] = content
+        return content
 
-    def _free_ones_first(self, units: Sequence[Unit]) -> Iterator[Unit]:
-        """Processes that want the same units then divide them, where they would have queued."""
-        taken = []
-        for unit in units:
-            if self.resources.store.is_being_made(unit.key):
-                taken.append(unit)
+    def perform(self, call: Call, task: Task) -> bytes:
+        """Where the task would run, but with nothing stored."""
+        if self.cluster:
+            return self.cluster.perform(call, replace(task, key=None), self.resources)[0]
+        return call(self.resources, Progress())
+
+    def _free_ones_first(
+        self, tasks: Sequence[Task], meanwhile: Callable[[], bool]
+    ) -> Iterator[Task]:
+        """Processes that want the same tasks then divide them, where they would have queued."""
+        waiting = deque(tasks)
+        while waiting:
+            for _ in range(len(waiting)):
+                if self.cluster or self.is_free(waiting[0]):
+                    break
+                waiting.rotate(-1)
             else:
-                yield unit
-        yield from taken
+                if meanwhile():
+                    continue
+            yield waiting.popleft()

@@ -87,6 +87,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
     # An attribute of the report reaches the controller under xdist.
     if report.when == "call" and (entry := getattr(item, "mishear_entry", None)):
         report.mishear_entry = entry
+        report.mishear_attack = getattr(item, "mishear_attack", None)
     if hasattr(item, "mishear_entry") or "robustness" in getattr(item, "fixturenames", ()):
         _make_printable(report)
     return report

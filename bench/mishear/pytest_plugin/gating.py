@@ -1,11 +1,13 @@
 """The `robustness` fixture, with which users test their own pipeline."""
 
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from mishear import records
+from mishear.contracts.naming import named_after
 from mishear.corpus import Corpus
 from mishear.engine.experiment import Experiment
 from mishear.errors import MishearError, unknown_name
@@ -20,6 +22,7 @@ WORST_CLIPS = 5
 class Robustness:
     def __init__(self, session: Session, item: pytest.Item) -> None:
         self._session, self._item = session, item
+        self._calls = count()
 
     def __call__(
         self,
@@ -35,9 +38,12 @@ class Robustness:
             if unknown := setup.keys() - Experiment.__dataclass_fields__:
                 known = ["corpus", *Experiment.__dataclass_fields__]
                 raise unknown_name("argument of robustness", min(unknown), known)
-            with session.progress.showing():
+            with (
+                session.progress.showing(),
+                named_after(f"{self._item.nodeid} {next(self._calls)}"),
+            ):
                 bench = session.gate_bench if corpus is None else session.bench_on(corpus)
-                record = bench.run(Experiment(attack=attack, **setup))
+                record = bench.run(Experiment(attack=attack, **setup), strict=True)
             if session.option.asr_results:
                 records.save(record, session.results)
         except MishearError as error:

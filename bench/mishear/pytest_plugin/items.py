@@ -10,6 +10,7 @@ import pytest
 
 from mishear.engine.experiment import Experiment
 from mishear.errors import MishearError, Unsupported
+from mishear.pytest_plugin.options import is_worker
 from mishear.pytest_plugin.session import Session
 from mishear.pytest_plugin.summary import Entry, entry
 from mishear.pytest_plugin.timing import time_each_clip
@@ -36,6 +37,8 @@ class CheckItem(pytest.Function):
     def __init__(self, *, table: Table, check: Check, run: Session, **node: Any) -> None:
         self.table, self.check, self.run = table, check, run
         self.mishear_entry: Entry | None = None
+        self.mishear_attack: str | None = None
+        """For a check of an attack on what the user named: why it was not measured, or ""."""
         name = f"{check.role}[{check.id}]"
         super().__init__(name=name, callobj=_perform, **node)
         self.add_marker(f"asr_{check.role}")
@@ -51,7 +54,7 @@ class CheckItem(pytest.Function):
         check, run = self.check, self.run
         if not run.planned:
             run.planned = experiments_of(request.session.items)
-            if run.option.asr_scheduler:
+            if run.option.asr_scheduler or is_worker(request.config):
                 run.bench.start(run.planned)
         try:
             if earlier := run.earlier_timing(self.table, check):
@@ -62,6 +65,9 @@ class CheckItem(pytest.Function):
         except Unsupported as reason:
             cell = run.sheet(self.table).skip(check, str(reason))
         self.mishear_entry = entry(run.sheet(self.table).report(), cell)
+        attacks = any(isinstance(need, Experiment) and need.attack for need in check.needs)
+        if run.scope.named and attacks and check.measure:
+            self.mishear_attack = "" if cell.measured else cell.reason or "no figure is defined"
         run.save_tables_if_due()
         return cell
 

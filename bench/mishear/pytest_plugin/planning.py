@@ -13,7 +13,7 @@ from mishear.pytest_plugin.items import CheckItem, experiments_of
 from mishear.pytest_plugin.session import Session
 from mishear.terminal import printable
 
-_HEADERS = ["work", "units", "stored", "to do", "time", "estimated from"]
+_HEADERS = ["work", "tasks", "stored", "to do", "time", "estimated from"]
 
 
 def show_plan(session: Session, items: Sequence[pytest.Item]) -> None:
@@ -37,14 +37,14 @@ def _is_uncounted(item: pytest.Item, session: Session) -> bool:
 def _lines(plan: Plan) -> Iterator[str]:
     lines = sorted(plan.lines.items(), key=lambda item: -item[1].seconds)
     rows = [
-        [name, line.units, line.units - line.to_do, line.to_do, _time(line.seconds), basis]
+        [name, line.tasks, line.tasks - line.to_do, line.to_do, _time(line.seconds), basis]
         for name, line in lines
         for basis in [" and ".join(sorted(line.bases))]
     ]
     if rows:
         yield tabulate(rows, _HEADERS)
-    units, to_do = sum(line.units for _, line in lines), sum(line.to_do for _, line in lines)
-    yield f"\n{to_do} of {units} units to do: about {_time(plan.seconds)} on one worker."
+    tasks, to_do = sum(line.tasks for _, line in lines), sum(line.to_do for _, line in lines)
+    yield f"\n{to_do} of {tasks} tasks to do: about {_time(plan.seconds)} on one worker."
     if plan.recorded:
         yield f"{len(plan.recorded)} of the experiments have records, and are not counted."
     if any("a brief trial" in line.bases for _, line in lines):

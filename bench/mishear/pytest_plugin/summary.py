@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from mishear.pytest_plugin.options import is_worker
 from mishear.terminal import printable
 
 if TYPE_CHECKING:
@@ -24,10 +25,23 @@ def entry(report: TableReport, cell: CellReport) -> Entry:
 class Summary:
     def __init__(self) -> None:
         self._entries: list[Entry] = []
+        self._attacks: list[str] = []
+        """For each check of an attack on a named plugin: why it was not measured, or ""."""
+
+    @property
+    def _void(self) -> bool:
+        return bool(self._attacks) and all(self._attacks)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        # A worker has seen only its own share.
+        if self._void and not is_worker(session.config):
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if found := getattr(report, "mishear_entry", None):
             self._entries.append(found)
+        if (cause := getattr(report, "mishear_attack", None)) is not None:
+            self._attacks.append(cause)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if not self._entries:
@@ -48,3 +62,6 @@ class Summary:
             terminalreporter.write_line(printable(table_text(report, sizes[report.id])))
         folder = terminalreporter.config.getoption("asr_results") or "results"
         terminalreporter.write_line(printable(f"\nRecords and tables are in {folder}"))
+        if self._void:
+            message = f"FAILED: every attack was skipped, so none was measured: {self._attacks[0]}"
+            terminalreporter.write_line(printable(message), red=True)

@@ -71,6 +71,24 @@ def test_with_a_defense_the_file_works_through_it_too(run):
     assert run("transcribe", "a.wav", *options).out == "a.wav: hey google\n"
 
 
+def test_a_defense_is_a_filter_and_a_detector_may_stand_beside_it(run):
+    attack = "attack", NUDGE, "clip.wav", "--target=hey google", PARROT, "--json"
+    assert "views" not in run(*attack, "-oa.wav", "--defense=lowpass").json
+    both = run(*attack, "-ob.wav", "--defense=lowpass", "--detector=waveguard:quantize").json
+    assert (both["success"], both["views"]) == (True, ["hey google"])
+
+
+@pytest.mark.parametrize("command", [("attack", HUSH, "clip.wav"), ("train", HUSH, "--clips=0")])
+def test_a_recording_is_overwritten_only_when_asked(run, corpus, log, command):
+    audio.write("kept.wav", hum(3))
+    arguments = *command, "-okept.wav", PARROT, f"--corpus={corpus}"
+    refused = run(*arguments)
+    assert (refused.status, log("train")) == (1, []) and "--overwrite" in refused.err
+    assert np.array_equal(audio.read("kept.wav"), hum(3))
+    assert run(*arguments, "--overwrite").status == 0
+    assert len(audio.read("kept.wav")) != len(hum(3))
+
+
 def test_an_attack_that_misses_says_so_and_is_saved(run):
     result = run(
         "attack", f"{NUDGE},eps=0.0001", "clip.wav", "--target=hey google", "-oa.wav", PARROT

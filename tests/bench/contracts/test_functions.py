@@ -82,10 +82,11 @@ def test_a_wrong_function_is_refused_with_the_cause(function, message):
         heard_and_gradient(function)
 
 
-def test_a_function_cannot_pass_for_an_installed_plugin():
-    def mel(audio):
-        return audio
+def mel(audio):
+    return audio
 
+
+def test_a_function_cannot_pass_for_an_installed_plugin():
     assert load("defense", mel).spec == f"{__name__}:mel"
     assert load("defense", in_place).spec == "in_place"
 
@@ -118,3 +119,11 @@ def test_a_chain_runs_in_order_and_an_opaque_link_hides_no_gradient():
 
 def test_chains_of_chains_are_flat():
     assert load("defense", ["mel+lpc", "median"]) == load("defense", "mel + lpc+median")
+
+
+def test_a_function_is_probed_on_the_device_in_use():
+    def hears(audio):
+        return str(audio.device) if audio.device != torch.device("cpu") else 1 / 0
+
+    clip = torch.zeros(8, device="meta")
+    assert load("victim", hears).transcribe([clip])[0].text == "meta"

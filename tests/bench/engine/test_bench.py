@@ -205,6 +205,7 @@ def test_ten_times_the_clips_take_ten_times_the_work_and_no_more_audio_in_memory
     tmp_path, monkeypatch, log
 ):
     corpus = fakes.write_hums(tmp_path / "hums", 160)
+    monkeypatch.setattr("mishear.engine.clips.KEPT_BYTES", 0)
     loads = []
 
     def load(clip):
@@ -227,3 +228,12 @@ def test_ten_times_the_clips_take_ten_times_the_work_and_no_more_audio_in_memory
     assert few.all() and (many <= 11 * few).all()
     # Now and then Python rebuilds its table of interned strings, which takes 4 or 8 MB.
     assert min(large, cost(160, "second")[1]) <= 1.5 * small
+
+
+def test_a_clip_is_decoded_once(hums, monkeypatch):
+    reads, read = [], audio.read
+    monkeypatch.setattr(audio, "read", lambda *clip, **limit: reads.append(clip[0]) or read(*clip))
+    bench = Bench(fakes.Hums(path=hums.path))
+    for attack in (Nudge(steps=1), Hush(steps=1)):
+        bench.run(experiment(attack=attack, defense="lowpass"))
+    assert len(reads) == len(set(reads)) == 6 + 4 + 2

@@ -77,7 +77,9 @@ def test_a_changed_file_is_heard_anew_by_the_same_bench(tmp_path):
     assert (row.sha256, row.seconds) == (mishear.audio.digest(louder), 2)
 
 
-def test_a_file_that_changes_during_a_run_is_an_error(tmp_path):
+def test_a_file_that_changes_before_it_is_read_again_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("mishear.engine.clips.KEPT_BYTES", 0)
+
     def overwrite(*_):
         mishear.audio.write(tmp_path / "0006.wav", hum(0, peak=0.5))
 
@@ -87,7 +89,7 @@ def test_a_file_that_changes_during_a_run_is_an_error(tmp_path):
 
 def test_a_bare_function_is_never_cached_and_is_trained_through_once(bench, log):
     rates = []
-    for gain in (1, 0):
+    for gain in (1, 0.01):
         trial = experiment(attack=Hush(), defense=lambda clip, gain=gain: clip * gain, clips=20)
         rates.append(bench.run(trial).empty_rate.value)
     assert (rates, len(log("train"))) == ([1, 0], 2)

@@ -11,7 +11,7 @@ JUDGING = f"judging {Parrot()}"
 
 
 def counts(plan):
-    return {name.split()[0]: (line.units, line.to_do) for name, line in plan.lines.items()}
+    return {name.split()[0]: (line.tasks, line.to_do) for name, line in plan.lines.items()}
 
 
 def test_shared_and_stored_work_is_counted_once(bench, log):

@@ -147,7 +147,8 @@ def test_a_bound_that_is_too_small_holds_with_its_effort_on_record(bench):
 
 
 def test_a_defense_that_no_attack_can_pass_is_suspected(bench):
-    record = run(bench, "auto:steps=100", defense=lambda audio: 0 * audio)
+    same = torch.tensor(fakes.hum(0))
+    record = run(bench, "auto:steps=100", defense=lambda audio: 0 * audio + same[: len(audio)])
     assert record.breaking_point.held
     assert record.warnings == ("no-growth", "unbounded-fails", "zero-gradient")
 
@@ -247,7 +248,9 @@ def test_the_latency_of_a_detector_includes_its_score(bench, monkeypatch):
             scored.append(text)
             return 0
 
-    monkeypatch.setattr("mishear.engine.jobs.time", SimpleNamespace(perf_counter=scored.__len__))
+    monkeypatch.setattr(
+        "mishear.engine.front_end.time", SimpleNamespace(perf_counter=scored.__len__)
+    )
     assert run(bench, None, detector=Slow()).latencies == (1, 1)
 
 

@@ -38,18 +38,3 @@ def test_success_moves_it_sooner_than_the_clock(monkeypatch):
     spec = "mute:position=0.1,steps=120"
     won, lost = (positions(monkeypatch, spec, margin).index(1600) for margin in (1, -1))
     assert won < 0.2 * 120 < lost
-
-
-@pytest.mark.parametrize(
-    ("spec", "version"),
-    [
-        ("mute", 1),
-        ("mute:seconds=0.4", 1),
-        ("mute:seconds=0.3,steps=1500", 1),
-        ("mute:seconds=0.3,position=1,recipe=paper", 1),
-        ("mute:seconds=0.3", 2),
-        ("partial-mute:position=1,steps=1500", 2),
-    ],
-)
-def test_only_settings_that_train_differently_refuse_first_version_records(spec, version):
-    assert mishear.load("attack", spec).version == version

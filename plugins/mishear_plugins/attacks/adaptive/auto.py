@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING
 from pydantic import PositiveInt
 
 from mishear import SearchAttack, Threat, derive_seed
+from mishear.audio import floor_to_grid
 from mishear.records import Method, Search
 from mishear_plugins.attacks.adaptive.hunt import Hunt
 from mishear_plugins.attacks.adaptive.rounds import Round, play
-from mishear_plugins.attacks.recipes import UNIT
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -34,9 +33,9 @@ class Auto(SearchAttack):
     ) -> list[tuple[Tensor, Search]]:
         blind = [threat.lacks_gradient(clip) for clip in audio]
         # Off the 16-bit grid, a success at the bound would round to over it, and be dropped.
-        eps = math.floor(self.eps / UNIT + 1e-6) * UNIT
+        eps = floor_to_grid(self.eps)
         hunts = [
-            Hunt(clip, _methods(threat, clip, lacks), _is_random(threat, clip), eps, self.steps)
+            Hunt(clip, _methods(threat, clip, lacks), threat.is_random(clip), eps, self.steps)
             for clip, lacks in zip(audio, blind, strict=True)
         ]
         plans = [hunt.rounds() for hunt in hunts]
@@ -86,17 +85,3 @@ def _pullback(threat: Threat, clip: Tensor) -> Tensor:
     with torch.enable_grad():
         signals = torch.cat(threat.signals(source))
     return torch.autograd.grad(signals, source, torch.arange(len(signals)).to(clip).sin())[0]
-
-
-def _is_random(threat: Threat, clip: Tensor) -> bool:
-    import torch
-
-    first, *others = (torch.cat(threat.signals(clip, draw)) for draw in range(16))
-    return not all(map(first.equal, others)) or _has_random_score(threat, clip)
-
-
-def _has_random_score(threat: Threat, clip: Tensor) -> bool:
-    if threat.threshold is None:
-        return False
-    heard, *views = threat.signals(clip)
-    return len({threat.score(heard.clone(), "", ("",) * len(views), step) for step in range(4)}) > 1

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from pydantic import Field, model_validator
 
 from mishear import ClipAttack, Threat, generator
-from mishear.audio import FULL_SCALE, digest
+from mishear.audio import FULL_SCALE, digest, floor_to_grid
 from mishear.metrics import cer_max, succeeded
 from mishear.records import Goal
 
@@ -47,7 +47,7 @@ class Untargeted(ClipAttack):
     def finished(self, delta: Tensor, clip: Tensor) -> Tensor:
         """On the 16-bit grid, towards zero where rounding to the nearest step would break `snr`."""
         steps = self.project(delta, clip) * FULL_SCALE
-        rounded = steps.round().clamp(-(limit := int(self.eps * FULL_SCALE + 1e-6)), limit)
+        rounded = steps.round().clamp(-(limit := floor_to_grid(self.eps) * FULL_SCALE), limit)
         fits = rounded.norm() / FULL_SCALE <= self.radius(clip)
         return (rounded if fits else steps.trunc()) / FULL_SCALE
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import PositiveInt, model_validator
 
@@ -27,6 +27,8 @@ _BRIEF_STEPS = 4000
 class Mute(SnippetAttack):
     """Learn one snippet that makes the victim stop before its first word, on any clip."""
 
+    version: ClassVar[int] = 2
+
     steps: PositiveInt | None = None
     """By default a sprint of 300 and then 1500 (4000 under 0.35 s), or the paper's 30 epochs.
 
@@ -48,12 +50,6 @@ class Mute(SnippetAttack):
         if abs(seconds - float(values.get("seconds", seconds))) > 0.001:
             raise ValueError(f"the snippet lasts {seconds:g} s, not {values['seconds']}")
         return {"eps": peak, **values, "seconds": seconds}
-
-    @property
-    def version(self) -> int:  # type: ignore[override]
-        """2 trains late and brief snippets differently. Other settings' records still hold."""
-        differs = self.position or (self.steps is None and self.seconds < _BRIEF_SECONDS)
-        return 2 if differs and self.learns and self.recipe == "tuned" else 1
 
     @property
     def allowance(self) -> int:

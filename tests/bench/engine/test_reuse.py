@@ -122,7 +122,7 @@ def test_a_threshold_from_other_audio_is_set_again(publish, elsewhere, hums, tmp
 def test_a_corrected_reference_or_another_scorer_is_judged_again(publish, elsewhere, monkeypatch):
     publish(NUDGED)
     with monkeypatch.context() as patch:
-        patch.setattr("mishear.engine.past.SCORER", "another")
+        patch.setattr("mishear.engine.reuse.SCORER", "another")
         assert elsewhere().recorded(NUDGED) is None
     entries = Hums.entries
     monkeypatch.setattr(Hums, "entries", lambda c: (replace(e, reference="hi") for e in entries(c)))

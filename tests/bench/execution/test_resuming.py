@@ -142,11 +142,23 @@ def test_the_second_to_ask_waits_for_the_first():
     assert not Store().is_being_made(key)
 
 
-def test_a_unit_in_hand_elsewhere_is_left_until_last(bench, log, monkeypatch):
+def test_a_task_in_hand_elsewhere_is_left_until_last(bench, log, monkeypatch):
     bench.run(experiment(attack=Nudge(eps=0.01), clips=12))
-    # The first unit that the next run asks about is its first batch of attacks.
+    # The first task that the next run asks about is its first batch of attacks.
     answers = iter([True])
     monkeypatch.setattr(Store, "is_being_made", lambda *_: next(answers, False))
     bench.run(experiment(attack=Nudge(eps=0.02), clips=12))
     batches = [detail.split()[-1] for _, detail in log("perturb")]
     assert batches[3:] == [batches[1], batches[2], batches[0]]
+
+
+def test_other_experiments_go_ahead_while_another_process_trains(bench, log, monkeypatch):
+    waiting, other = experiment(attack=Hush()), experiment(attack=Nudge(), clips=8)
+    training = bench._tasks(waiting).training.key
+    monkeypatch.setattr(Store, "is_being_made", lambda _, key: key == training)
+    bench.start([waiting, experiment(attack=Nudge(), targets=("hello",)), other])
+    bench.run(waiting)
+    assert len(log("perturb")) == 2
+    before = log("step"), log("transcribe")
+    bench.run(other)
+    assert (log("step"), log("transcribe")) == before

@@ -149,7 +149,7 @@ def test_the_plan_knows_what_is_stored_and_runs_nothing(serial):
     before = serial.work()["train"], serial.results()
     output = serial.pytest("--asr-plan", "-n2", "--asr-seed=0")
     assert "plan for 5 experiments" in output
-    assert "0 of 29 units to do: about 0:00:00" in output
+    assert "0 of 29 tasks to do: about 0:00:00" in output
     assert (serial.work()["train"], serial.results()) == before
 
 

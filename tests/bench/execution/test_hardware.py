@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from mishear import MishearError
+from mishear import MishearError, transcribe
 from mishear.execution import hardware
 from mishear.execution.resources import Resources
 from mishear.pytest_plugin.session import Session
@@ -58,3 +58,39 @@ def test_pytests_workers_and_their_plan_take_a_share(request, monkeypatch, role)
         session.config.workerinput = {"workercount": 3, "workerid": "gw2"}
     assert session.bench
     assert shares == [3]
+
+
+def precisions():
+    backends = torch.backends
+    switches = backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul
+    return [switch.fp32_precision for switch in switches]
+
+
+@pytest.mark.parametrize("way", ["older", "newer"])
+def test_the_judge_has_full_precision_and_the_user_keeps_theirs(way):
+    def victim(_):
+        assert not (torch.backends.cuda.matmul.allow_tf32 or torch.is_autocast_enabled("cpu"))
+        return " ".join(precisions())
+
+    # The outer one puts back what this test changes.
+    with hardware.full_precision(torch.device("cpu")), torch.autocast("cpu"):
+        if way == "older":
+            torch.set_float32_matmul_precision("medium")
+        else:
+            torch.backends.cuda.matmul.fp32_precision = "tf32"
+        before = precisions()
+        assert transcribe(victim, [[0.1]], device="cpu")[0].text == "ieee ieee ieee"
+        assert precisions() == before and before[0] == "tf32"
+        assert way == "newer" or torch.get_float32_matmul_precision() == "medium"
+
+
+def test_cuda_is_asked_for_deterministic_kernels_only_meanwhile(monkeypatch):
+    def settings():
+        cudnn = torch.backends.cudnn
+        return torch.are_deterministic_algorithms_enabled(), cudnn.deterministic, cudnn.benchmark
+
+    monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":16:8")
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)
+    with hardware.repeatable(torch.device("cuda")):
+        assert settings() == (True, True, False)
+    assert settings() == (False, False, True)
