@@ -151,3 +151,13 @@ def test_the_exact_gradient_is_the_stock_models():
     assert ours.item() == pytest.approx(theirs.item(), rel=1e-3)
     mine, real = (torch.autograd.grad(-2 * loss, clip)[0] for loss in (ours, theirs))
     assert (mine - real).norm() < 0.02 * real.norm()
+
+
+def test_the_blank_is_the_tokenizers_and_changed_files_are_read_again(hubert, tmp_path):
+    victim, clips = WAV2VEC2.model_copy(update={"model": str(tmp_path)}), speech(1, seconds=1)
+    assert victim.transcribe(clips)[0].text
+    hubert.config.pad_token_id = 5
+    hubert.lm_head.bias.data[0] = 50
+    hubert.save_pretrained(tmp_path)
+    assert victim.transcribe(clips)[0].text == ""
+    assert victim.stop_loss(clips).value < 0.01

@@ -158,6 +158,7 @@ def test_a_checkpoint_and_a_folder_are_the_same_model(tmp_path):
         victim = TINY.model_copy(update={"model": str(tmp_path / name)})
         assert texts(victim, clips) == texts(TINY, clips)
     assert victim.fingerprint() == TINY.fingerprint()
+    assert not victim._task(clips[0].device).options.without_timestamps
 
 
 class Touches:
@@ -182,7 +183,8 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
         ("whisper:./missing", "no such file or folder"),
         ("whisper:missing.pt", "no such file or folder"),
         ("whisper:language=de", "only transcribes English"),
-        ("whisper:tiny,language=xx", "language"),
+        ("whisper:tiny,language=xx", "lacks the language 'xx'"),
+        ("whisper:tiny,language=yue", "lacks the language 'yue'"),
     ],
 )
 def test_a_bad_model_is_named(spec, cause):
@@ -225,7 +227,7 @@ def test_a_target_is_spelled_without_marks_that_whisper_never_writes(target, wri
 def test_stopping_is_scored_after_the_models_own_timestamp(opening, monkeypatch):
     (clip,) = speech(1, seconds=2)
     network, memories = TINY._encode([clip], Fidelity.EXACT, 0)
-    task = TINY._task(network.model)
+    task = TINY._task(clip.device)
     own = task.tokenizer.timestamp_begin + opening
 
     def favouring(logits, favourite):
@@ -253,8 +255,15 @@ def test_stopping_is_scored_after_the_models_own_timestamp(opening, monkeypatch)
         ("whisper:tiny", None),
         ("whisper:tiny,language=hi", "hi"),
         ("whisper:tiny,language=hi,task=translate", "en"),
+        ("whisper:tiny,language=German", "de"),
         ("ctc", "en"),
     ],
 )
 def test_a_victim_knows_the_language_that_it_writes(spec, language):
     assert mishear.load("victim", spec).spoken_language == language
+
+
+def test_a_stock_size_is_recorded_with_the_settings_in_effect():
+    in_effect = {"task": "transcribe", "without_timestamps": False, "suppress_blank": True}
+    assert TINY.model_dump(mode="json").items() >= in_effect.items()
+    assert TINY.spec == "whisper:tiny.en"

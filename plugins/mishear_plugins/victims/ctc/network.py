@@ -1,8 +1,5 @@
 """A Hugging Face CTC model on the fast kernels, with its own feature extractor and tokenizer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +8,9 @@ import torch.nn.functional as F
 import transformers
 from torch import Tensor, nn
 
-from mishear import SAMPLE_RATE, MishearError, first_line
+from mishear import SAMPLE_RATE, MishearError
 from mishear_plugins.victims.kernels import Dense, convolution, windows
+from mishear_plugins.victims.weights import loading, until_changed
 
 
 class _Convolution(nn.Module):
@@ -53,7 +51,8 @@ class Network:
         self.features, self.tokenizer = processor(folder)
         self.dtype = dtype
         self.model = _load_model(folder)
-        self.blank: int = self.model.config.pad_token_id
+        # The tokenizer decodes, so its padding is the blank, whatever the model's config says.
+        self.blank: int = self.tokenizer.pad_token_id
         self.model.requires_grad_(False).eval().to(device)
         # Only models on the raw waveform are known to call these layers, not read their weights.
         if self.takes_waveform and self.model.config.model_type != "wavlm":
@@ -95,15 +94,15 @@ def _replace_layers(module: nn.Module, dtype: torch.dtype) -> None:
             _replace_layers(layer, dtype)
 
 
-@cache
+@until_changed
 def network(folder: Path, device: torch.device, dtype: torch.dtype) -> Network:
     return Network(folder, device, dtype)
 
 
-@cache
+@until_changed
 def processor(folder: Path) -> tuple[Any, Any]:
     """The feature extractor and the tokenizer."""
-    with _loading(folder):
+    with loading(folder, "a CTC model"):
         features, tokenizer = (
             loader.from_pretrained(folder, trust_remote_code=False)
             for loader in (transformers.AutoFeatureExtractor, transformers.AutoTokenizer)
@@ -124,35 +123,17 @@ def _takes_waveform(features: Any) -> bool:
     return features.model_input_names[0] == "input_values"
 
 
-@cache
+@until_changed
 def _outline(folder: Path) -> Any:
     """The model without its weights."""
-    with _loading(folder), torch.device("meta"):
+    with loading(folder, "a CTC model"), torch.device("meta"):
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         return transformers.AutoModelForCTC.from_config(config, trust_remote_code=False)
 
 
-@contextmanager
-def _loading(folder: Path) -> Iterator[None]:
-    """Quietly, and with any failure as one line."""
-    logging = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:
-        cause = first_line(error)
-        raise MishearError(f"{folder} is not a CTC model that loads: {cause}") from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
 def _load_model(folder: Path) -> Any:
-    with _loading(folder):
-        model, loading = transformers.AutoModelForCTC.from_pretrained(
+    with loading(folder, "a CTC model"):
+        model, report = transformers.AutoModelForCTC.from_pretrained(
             folder,
             trust_remote_code=False,
             use_safetensors=True,
@@ -161,6 +142,6 @@ def _load_model(folder: Path) -> Any:
             attn_implementation="eager",
         )
     # Transformers fills these at random. Only the one used in training may be absent.
-    if missing := sorted(key for key in loading["missing_keys"] if "masked_spec" not in key):
+    if missing := sorted(key for key in report["missing_keys"] if "masked_spec" not in key):
         raise MishearError(f"{folder} is not a trained CTC model: it lacks {missing[0]}")
     return model

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import re
 from difflib import get_close_matches
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mishear import MishearError, user_path
-from mishear_plugins.victims.weights import model_folder
+from mishear_plugins.victims.weights import model_folder, until_changed, weights_hash
 
 if TYPE_CHECKING:
     import torch
@@ -27,6 +26,11 @@ _HUB_SIZES = {
     "large": "large-v3",
     "turbo": "large-v3-turbo",
 }
+
+# The fingerprints of the sizes on the leaderboard, by which a copy is known for what it is.
+_PUBLISHED = ("7502f7c725ed40ee", "066390023b496769", "be228b3997b0935a", "c56ef2e553a93300")
+
+_EMBEDDING, _OUTPUT = "decoder.token_embedding.weight", "proj_out.weight"
 
 _DIMENSIONS = {
     "n_mels": "num_mel_bins",
@@ -66,14 +70,22 @@ def locate(name: str) -> Path:
         return model_folder(f"openai/whisper-{_HUB_SIZES[name.lower()]}")
     path = user_path(name)
     if path.is_file():
-        return path
+        return path.absolute()
     if not path.exists() and "/" not in name and path.suffix != ".pt":
         (nearest,) = get_close_matches(name, _HUB_SIZES, n=1, cutoff=0)
         raise MishearError(f"unknown Whisper model {name!r}; did you mean {nearest!r}?")
     return model_folder(name)
 
 
-@cache
+def is_tuned(name: str) -> bool:
+    """Whether the model's own files say how to decode it, and not openai-whisper."""
+    if name.lower().removeprefix("openai/whisper-") in _HUB_SIZES:
+        return False
+    path = locate(name)
+    return path.is_dir() and not weights_hash(path).startswith(_PUBLISHED)
+
+
+@until_changed
 def load_model(path: Path, device: torch.device) -> Whisper:
     """The model in fp32, frozen. On the meta device it has shapes, and takes no memory."""
     import torch
@@ -94,12 +106,28 @@ def load_model(path: Path, device: torch.device) -> Whisper:
         with WithoutRandomWeights():
             model = Whisper(ModelDimensions(**dimensions))
         placed = {key: value.to(device, torch.float32) for key, value in weights.items()}
+        if (output := placed.pop(_OUTPUT, None)) is not None:
+            inputs = placed.setdefault(_EMBEDDING, output)
+        for key, weight in model.named_parameters():
+            if ".mlp." in key:  # A distilled model's may have any width.
+                weight.data = weight.new_empty(placed[key].shape)
         model.load_state_dict(placed, assign=True)
+        if output is not None and (device.type == "meta" or not torch.equal(output, inputs)):
+            _untie(model.decoder.token_embedding, output)
+    except MishearError:
+        raise
     except Exception as error:
         raise MishearError(
             f"{path} is not a Whisper model that loads safely ({type(error).__name__})"
         ) from error
     return model.requires_grad_(False).eval().to(device)
+
+
+def _untie(embedding: torch.nn.Embedding, output: torch.Tensor) -> None:
+    """Stock Whisper calls this layer to read tokens, and multiplies by its `weight` to write."""
+    inputs = embedding.weight.detach()
+    embedding.forward = inputs.__getitem__  # type: ignore[assignment]
+    embedding.weight.data = output.view_as(inputs)
 
 
 def _read_hub_folder(folder: Path) -> tuple[dict[str, int], dict[str, torch.Tensor]]:
@@ -112,5 +140,8 @@ def _read_hub_folder(folder: Path) -> tuple[dict[str, int], dict[str, torch.Tens
             for pattern, replacement in _RENAMES.items():
                 key = re.sub(pattern, replacement, key)
             weights[key] = value
-    weights.pop("proj_out.weight", None)  # Tied to the token embedding.
+    if (activation := config.get("activation_function", "gelu")) != "gelu":
+        raise MishearError(f"{folder} has the activation {activation}, where Whisper has gelu")
+    if not config.get("tie_word_embeddings", True) and _OUTPUT not in weights:
+        raise MishearError(f"{folder} has an untied output layer, but lacks {_OUTPUT}")
     return {ours: config[theirs] for ours, theirs in _DIMENSIONS.items()}, weights

@@ -35,18 +35,19 @@ class _DecoderBlock(Block):
 class Decoder:
     def __init__(self, model: Whisper, dtype: torch.dtype) -> None:
         source = model.decoder
-        self.embedding: Tensor = source.token_embedding.weight
+        self.embedding = source.token_embedding
+        self.output: Tensor = source.token_embedding.weight
         self.positions: Tensor = source.positional_embedding
         self.blocks = [_DecoderBlock(block, dtype) for block in source.blocks]
         self.norm = Norm(source.ln, dtype)
-        self.vocabulary = Dense(self.embedding, None, dtype)
+        self.vocabulary = Dense(self.output, None, dtype)
 
     def __call__(
         self, tokens: Tensor, memories: Memory, past: list[Tensor] | None = None
     ) -> Tensor:
         """The state after each token. Once `past` is filled, tokens follow one at a time."""
         start = past[0].shape[-2] if past else 0
-        stream = self.embedding[tokens] + self.positions[start : start + tokens.shape[1]]
+        stream = self.embedding(tokens) + self.positions[start : start + tokens.shape[1]]
         seen = []
         for index, block in enumerate(self.blocks):
             projected = block.project(stream).permute(0, 2, 3, 1, 4)
@@ -65,6 +66,6 @@ class Decoder:
     def logits(self, states: Tensor) -> Tensor:
         return self.vocabulary(states).float()
 
-    def logits_of(self, states: Tensor, tokens: slice) -> Tensor:
-        """Only a range of the vocabulary, whose whole product is most of a step's work."""
-        return states.float() @ self.embedding[tokens].T
+    def logits_of(self, states: Tensor, tokens: slice | Tensor) -> Tensor:
+        """Only a part of the vocabulary, whose whole product is most of a step's work."""
+        return states.float() @ self.output[tokens].T

@@ -1,7 +1,7 @@
 """Losses along the path that Whisper's decoder really takes."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
@@ -15,9 +15,6 @@ from mishear.metrics import plain
 from mishear_plugins.victims.whisper.encoder import Memory
 from mishear_plugins.victims.whisper.network import Network
 
-_OPENING_TIMESTAMPS = 51
-"""The first timestamp lies within one second."""
-
 
 def spell(tokenizer: Tokenizer, target: str) -> list[int]:
     """The target as Whisper would write it.
@@ -29,7 +26,7 @@ def spell(tokenizer: Tokenizer, target: str) -> list[int]:
     )
     words = (word.lstrip(".,?!'-") for word in (text.lower() if text.isupper() else text).split())
     text = " ".join(filter(None, words))
-    return tokenizer.encoding.encode_ordinary(f" {text[0].upper()}{text[1:]}") if text else []
+    return tokenizer.encode(f" {text[0].upper()}{text[1:]}") if text else []
 
 
 def target_loss(
@@ -96,7 +93,7 @@ def _follow(
     margins = torch.full(wanted.shape, torch.inf, device=device)
     timestamps = not task.options.without_timestamps
     if timestamps:
-        openings = slice(first_timestamp, first_timestamp + _OPENING_TIMESTAMPS)
+        openings = task.openings
         logits = network.decoder.logits_of(states[:, 0], openings)
         losses[:, 0], margins[:, 0] = _score(logits, wanted[:, 0] - first_timestamp)
     position = torch.arange(wanted.shape[1], device=device).expand_as(wanted)
@@ -120,7 +117,7 @@ def _score(logits: Tensor, goals: Tensor) -> tuple[Tensor, Tensor]:
     return F.cross_entropy(logits, goals, reduction="none"), margins
 
 
-@cache
+@lru_cache(maxsize=8)
 def _suppression(network: Network, task: DecodingTask) -> Tensor:
     """Added to the logits, so that tokens the decoder never picks do not compete.
 

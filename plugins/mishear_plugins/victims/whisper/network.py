@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from pathlib import Path
 
 import torch
 from torch import Tensor
-from whisper.decoding import DecodingOptions, DecodingTask, LogitFilter
+from whisper.decoding import DecodingTask, LogitFilter
 from whisper.model import Whisper
 
-from mishear import MishearError
+from mishear_plugins.victims.weights import until_changed
+from mishear_plugins.victims.whisper.checkpoint import load_model
 from mishear_plugins.victims.whisper.context import CompactContext
 from mishear_plugins.victims.whisper.decoder import Decoder
 from mishear_plugins.victims.whisper.encoder import Encoder, Memory, log_mels
@@ -44,11 +45,10 @@ class Network:
         """Each window's prompt, in the language that it seems to be in if none was given."""
         tokens = torch.tensor([task.initial_tokens] * len(memories), device=self.model.device)
         if task.options.language is None:
-            languages = task.tokenizer.all_language_tokens
-            choices = slice(min(languages), max(languages) + 1)
+            choices = tokens.new_tensor(list(task.languages.values()))
             with torch.no_grad():
                 states = self.decoder(tokens[:, :1], memories)[:, 0]
-            tokens[:, 1] = choices.start + self.decoder.logits_of(states, choices).argmax(-1)
+            tokens[:, 1] = choices[self.decoder.logits_of(states, choices).argmax(-1)]
         return tokens
 
     @torch.no_grad()
@@ -93,15 +93,6 @@ class Network:
         return results
 
 
-@cache
-def network(model: Whisper, dtype: torch.dtype) -> Network:
-    return Network(model, dtype)
-
-
-@cache
-def decoding_task(model: Whisper, options: DecodingOptions) -> DecodingTask:
-    """Stock Whisper's prompt, tokenizer and rules for these options."""
-    try:
-        return DecodingTask(model, options)
-    except ValueError as error:
-        raise MishearError(f"whisper: {error}") from error
+@until_changed
+def network(path: Path, device: torch.device, dtype: torch.dtype) -> Network:
+    return Network(load_model(path, device), dtype)

@@ -1,6 +1,7 @@
 """`whisper.transcribe` at temperature 0 without conditioning, for many clips at once."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from whisper.tokenizer import Tokenizer
 
 from mishear import Transcript
 from mishear_plugins.victims.whisper.encoder import Memory, log_mel
-from mishear_plugins.victims.whisper.network import Decoded, Network, decoding_task
+from mishear_plugins.victims.whisper.network import Decoded, Network
 
 _FRAMES_PER_TIMESTAMP = 2
 
@@ -46,7 +47,7 @@ def transcribe(
         results = network.greedy(task, prompts, memories, task.sample_len, task.logit_filters)
         if task.options.beam_size:
             results = [
-                _beam_search(network, task, *window)
+                _beam_search(task, *window)
                 for window in zip(prompts, memories.states, results, strict=True)
             ]
         for reading, mel, result in zip(unread, mels, results, strict=True):
@@ -69,12 +70,11 @@ def _prompt(network: Network, task: DecodingTask, clip: Tensor) -> Tensor:
     return network.prompts(task, network.encoder(mel[None]))[0]
 
 
-def _beam_search(
-    network: Network, task: DecodingTask, prompt: Tensor, states: Tensor, greedy: Decoded
-) -> Decoded:
+def _beam_search(task: DecodingTask, prompt: Tensor, states: Tensor, greedy: Decoded) -> Decoded:
     """Stock Whisper's search, on our encoding of the window."""
-    language = task.options.language or task.tokenizer.decode([int(prompt[1])]).strip("<|>")
-    task = decoding_task(network.model, replace(task.options, language=language))
+    task = copy(task)
+    # The prompt has its language, so none is detected again.
+    task.initial_tokens, task.options = prompt.tolist(), replace(task.options, language="en")
     (result,) = task.run(states[None])
     log_probability = result.avg_logprob * (len(result.tokens) + 1)
     return replace(greedy, tokens=result.tokens, log_probability=log_probability)
@@ -92,7 +92,8 @@ def _segments(tokens: list[int], tokenizer: Tokenizer, frames: int) -> tuple[lis
     Two timestamps in a row close a segment. Unless the window ends on a lone timestamp, what
     follows the last closed segment is read again with the next window.
     """
-    timed = [token >= tokenizer.timestamp_begin for token in tokens]
+    # Words added to a vocabulary come after the timestamps.
+    timed = [t >= tokenizer.timestamp_begin and not tokenizer.decode([t]) for t in tokens]
     cuts = [index for index in range(1, len(tokens)) if timed[index - 1] and timed[index]]
     segments = [tokens]
     if cuts:
@@ -103,5 +104,5 @@ def _segments(tokens: list[int], tokenizer: Tokenizer, frames: int) -> tuple[lis
             closed = max(tokens[cuts[-1] - 1] - tokenizer.timestamp_begin, 1)
             frames = closed * _FRAMES_PER_TIMESTAMP
         segments = [tokens[a:b] for a, b in pairwise([0, *cuts]) if tokens[a] != tokens[b - 1]]
-    words = [[token for token in segment if token < tokenizer.eot] for segment in segments]
+    words = [[t for t in s if not tokenizer.eot <= t < tokenizer.timestamp_begin] for s in segments]
     return [s for s, w in zip(segments, words, strict=True) if tokenizer.decode(w).strip()], frames

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from pydantic import PositiveInt
+from pydantic import FieldSerializationInfo, PositiveInt, field_serializer
 
 from mishear import SAMPLE_RATE, Fidelity, Loss, MishearError, Transcript, Victim, fast_dtype
 from mishear_plugins.victims.weights import weights_hash
-from mishear_plugins.victims.whisper.checkpoint import load_model, locate
+from mishear_plugins.victims.whisper.checkpoint import is_tuned, load_model, locate
+from mishear_plugins.victims.whisper.generation import Generation, Task, generation, language_code
 
 if TYPE_CHECKING:
     import torch
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from mishear_plugins.victims.whisper.network import Network
 
 WINDOW_SECONDS = 30
+_STOCK = {"task": "transcribe", "without_timestamps": False, "suppress_blank": True}
 # The encoder has 50 states a second, and no attack gets a token out of each.
 _MOST_TOKENS_A_SECOND = 25
 
@@ -31,18 +34,22 @@ class Whisper(Victim):
     model: str = "tiny.en"
     """A size, a Hugging Face name, a folder of such files, or an OpenAI `.pt` checkpoint."""
     language: str | None = None
-    """For multilingual models. By default it is detected."""
-    task: Literal["transcribe", "translate"] = "transcribe"
-    without_timestamps: bool = False
-    suppress_blank: bool = True
+    """For multilingual models. This and the next four default to what the model's files say."""
+    task: Task | None = None
+    without_timestamps: bool | None = None
+    suppress_blank: bool | None = None
     beam_size: PositiveInt | None = None
     no_speech_threshold: float | None = 0.6
     logprob_threshold: float | None = -1.0
 
+    @field_serializer(*_STOCK)
+    def _in_effect(self, value: object, info: FieldSerializationInfo) -> object:
+        return _STOCK[info.field_name] if value is None and not is_tuned(self.model) else value
+
     @property
     def spoken_language(self) -> str | None:
-        english = self.task == "translate" or self.model.lower().endswith(".en")
-        return "en" if english else self.language
+        language, task = self._language_and_task()
+        return "en" if task == "translate" else language
 
     def fingerprint(self) -> str:
         return weights_hash(locate(self.model))
@@ -58,7 +65,7 @@ class Whisper(Victim):
 
         network = self._network(audio[0].device, Fidelity.EXACT)
         thresholds = self.no_speech_threshold, self.logprob_threshold
-        return transcribe(network, self._task(network.model), audio, *thresholds)
+        return transcribe(network, self._task(audio[0].device), audio, *thresholds)
 
     def check_attackable(self, samples: int, target: str) -> None:
         seconds = samples / SAMPLE_RATE
@@ -68,9 +75,11 @@ class Whisper(Victim):
             )
         if not target:
             return
+        import torch
+
         from mishear_plugins.victims.whisper.losses import spell
 
-        task = self._task(self.stock_model("meta"))
+        task = self._task(torch.device("meta"))
         needed = len(spell(task.tokenizer, target))
         room = min(task.sample_len - 2, int(seconds * _MOST_TOKENS_A_SECOND))
         if needed > room:
@@ -91,7 +100,7 @@ class Whisper(Victim):
         if not any(targets):
             return self.stop_loss(audio, fidelity=fidelity, seed=seed)
         network, memories = self._encode(audio, fidelity, seed)
-        return target_loss(network, self._task(network.model), memories, targets)
+        return target_loss(network, self._task(audio[0].device), memories, targets)
 
     def stop_loss(
         self,
@@ -105,7 +114,7 @@ class Whisper(Victim):
         from mishear_plugins.victims.whisper.losses import stop_loss
 
         network, memories = self._encode(audio, fidelity, seed)
-        task = self._task(network.model, bare_prompt)
+        task = self._task(audio[0].device, bare_prompt)
         return stop_loss(network, task, memories, allowance, filtered=not bare_prompt)
 
     def _encode(
@@ -121,24 +130,27 @@ class Whisper(Victim):
         from mishear_plugins.victims.whisper.network import network
 
         dtype = torch.float32 if fidelity == Fidelity.EXACT else fast_dtype(device)
-        return network(load_model(locate(self.model), device), dtype)
+        return network(locate(self.model), device, dtype)
 
-    def _task(self, model: whisper.Whisper, bare_prompt: bool = False) -> DecodingTask:
+    def _task(self, device: torch.device, bare_prompt: bool = False) -> DecodingTask:
         from whisper.decoding import DecodingOptions
 
-        from mishear_plugins.victims.whisper.network import decoding_task
+        from mishear_plugins.victims.whisper.tasks import decoding_task
 
-        language = self.language
-        if not model.is_multilingual:
-            if language not in (None, "en") or self.task != "transcribe":
-                raise MishearError(f"{self.model} only transcribes English")
-            language = "en"
+        language, task = self._language_and_task()
         options = DecodingOptions(
-            task=self.task,
+            **self.model_dump(include={"without_timestamps", "suppress_blank", "beam_size"}),
             language=language,
-            without_timestamps=self.without_timestamps or bare_prompt,
-            suppress_blank=self.suppress_blank,
-            beam_size=self.beam_size,
+            task=task,
             fp16=False,
         )
-        return decoding_task(model, options)
+        if bare_prompt:
+            options = replace(options, without_timestamps=True)
+        return decoding_task(locate(self.model), device, self.model, is_tuned(self.model), options)
+
+    def _language_and_task(self) -> tuple[str | None, str | None]:
+        own = generation(locate(self.model)) if is_tuned(self.model) else Generation()
+        language = self.language or own.chosen_language
+        if own.is_multilingual is False or self.model.lower().endswith(".en"):
+            language = language or "en"
+        return language and language_code(language), self.task or own.chosen_task
