@@ -66,7 +66,7 @@ def _row_faults(row: Row, setup: Setup) -> Iterator[str]:
         yield "its perturbation was not measured"
     elif not setup.allows(row.distortion.linf):
         yield f"its perturbation peaks at {row.distortion.linf:.6g}, over the budget"
-    if _reference_size(row.clean) != _reference_size(row.attacked):
+    if any(_reference_size(each) != _reference_size(row.clean) for each in row.hearings):
         yield "its two versions were scored against different references"
     elif row.clean.text == row.attacked.text and row.clean.errors != row.attacked.errors:
         yield "the same transcript has two error counts"

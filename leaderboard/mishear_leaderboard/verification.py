@@ -126,6 +126,8 @@ class Verifier:
             if self.audio_folder:
                 raise MishearError(missing)
             report.note = missing
+        elif any(row.draws for row in record.rows):
+            report.note = "of each attacked clip's hearings, only the first was replayed"
         report.note = "; ".join(filter(None, [report.note, older_attack(record)]))
 
     def _replay_calibration(

@@ -150,6 +150,17 @@ def test_an_earlier_version_of_a_plugin_is_said_and_does_not_fail(mishear, made,
     assert "made by version 0 of" in report["note"]
 
 
+def test_further_hearings_are_recounted_and_said_not_to_be_replayed(mishear, made):
+    def repeat(content, **errors):
+        first = content["rows"][0]["attacked"]
+        content["rows"][0]["draws"] = [first | {"errors": first["errors"] | errors}]
+
+    report = verdict(mishear, honest := forge(made, repeat))
+    assert not report["faults"] and "only the first" in report["note"]
+    forged = forge(honest, lambda content: repeat(content, normal_word_errors=0))
+    assert "reference" in verdict(mishear, forged)["faults"][0]
+
+
 def test_a_record_cannot_make_verify_import_code(mishear, made, monkeypatch):
     monkeypatch.syspath_prepend(made.parent)
     (made.parent / "planted.py").write_text("def defense(audio): return audio")
