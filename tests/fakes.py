@@ -50,7 +50,14 @@ def _word(target):
     return [word.startswith(target) for word in WORDS].index(True)
 
 
-class Parrot(mishear.Victim):
+class _Unprobed:
+    """Keeps a probe out of the log, which counts the work done."""
+
+    def fingerprint(self):
+        return ""
+
+
+class Parrot(_Unprobed, mishear.Victim):
     """Says good morning, unless a pattern in the first tenth of a second says otherwise."""
 
     stubbornness: float = 2.0
@@ -98,7 +105,7 @@ def _descend(attack, shapes, loss, threat):
     return [track.result for track in tracks]
 
 
-class Nudge(mishear.ClipAttack):
+class Nudge(_Unprobed, mishear.ClipAttack):
     eps: float = 0.02
     steps: int = 8
 
@@ -120,7 +127,7 @@ class OneByOne(Nudge):
         return [Nudge.perturb(self, [clip], [target], threat)[0] for clip, target in pairs]
 
 
-class Hush(mishear.UniversalAttack):
+class Hush(_Unprobed, mishear.UniversalAttack):
     eps: float = 0.02
     steps: int = 12
 

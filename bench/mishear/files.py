@@ -1,8 +1,11 @@
 """Where mishear keeps things, and how it writes them."""
 
+import hashlib
 import os
 import secrets
+import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -12,6 +15,8 @@ from mishear.errors import MishearError
 PARTIAL_NAME = r"\.mishear-[0-9a-f]{16}\.partial"
 """Matches what a write leaves behind when its process is killed."""
 PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
+# Two writes this close together may get one date.
+_COARSEST_CLOCK_SECONDS = 2
 _CACHED = {"store", "corpora", "benchmarks", "hypothesis", "tables.lock"}
 
 
@@ -42,6 +47,24 @@ def make_private(path: Path) -> None:
     with suppress(OSError):  # It is missing, read-only or another user's.
         if (mode := path.stat().st_mode) & 0o077:
             path.chmod(mode & ~0o077)
+
+
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """It changes when the file does, even if its date is put back."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def file_hash(path: Path) -> str:
+    """The SHA-256 of what the file holds at present. It is read again only after a change."""
+    is_settled = abs(time.time() - path.stat().st_ctime) > _COARSEST_CLOCK_SECONDS
+    return (_hash if is_settled else _hash.__wrapped__)(path, file_stamp(path))
+
+
+@lru_cache(maxsize=2**16)
+def _hash(path: Path, stamp: tuple[int, ...]) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:

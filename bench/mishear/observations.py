@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -11,6 +11,8 @@ from pydantic import (
     Field,
     JsonValue,
     NonNegativeFloat,
+    SerializerFunctionWrapHandler,
+    model_serializer,
     model_validator,
 )
 
@@ -49,6 +51,14 @@ class Component(Frozen):
     """All of them, defaults included."""
     fingerprint: str | None
     """The hash of its weights or files. None for a bare function."""
+    dependencies: str | None = None
+    """For a plugin that is not built in, a hash of its files, its libraries and what it did to a
+    probe. It may differ between machines, so only continuing a run asks for the same."""
+
+    @model_serializer(mode="wrap")
+    def _without_blank(self, write: SerializerFunctionWrapHandler) -> Any:
+        """Snippets are named by a hash of this."""
+        return {k: v for k, v in write(self).items() if k != "dependencies" or v}
 
 
 class Setup(Frozen):
@@ -237,7 +247,8 @@ class Observations(Frozen):
     def id(self) -> str:
         """Names the experiment, not its outcome: a hash of the setup and the clips."""
         # Without defaults, a field added to the format leaves older ids as they were.
-        setup = self.setup.model_dump(mode="json", exclude_defaults=True)
+        local = {role: {"dependencies"} for role, part in self.setup if isinstance(part, Component)}
+        setup = self.setup.model_dump(mode="json", exclude_defaults=True, exclude=local)
         clips = sorted((row.id, row.sha256) for row in self.rows)
         return hashlib.sha256(json.dumps([setup, clips], sort_keys=True).encode()).hexdigest()[:12]
 

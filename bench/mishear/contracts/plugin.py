@@ -71,7 +71,8 @@ class Plugin(BaseModel):
     def fingerprint(self) -> str | None:
         """A hash of what decides results besides parameters and code, such as weights or a file.
 
-        None means that this cannot be known, so nothing that depends on the plugin is cached.
+        A plugin that defines it is not probed. None means that it cannot be known, so nothing that
+        depends on the plugin is cached.
         """
         parts = [(part.version, part.fingerprint()) for part in self.parts()]
         if any(fingerprint is None for _, fingerprint in parts):
@@ -89,9 +90,18 @@ class Plugin(BaseModel):
         for key in (update or {}).keys() - fields.keys():
             raise unknown_name(f"parameter of {self.name}", key, fields)
         copy = super().model_copy(update=update, deep=deep)
-        for key in vars(copy).keys() - fields.keys():
-            del vars(copy)[key]
+        copy._unload()
         return copy
+
+    def _unload(self) -> None:
+        """Forget the cached properties, so that they load again on next use."""
+        for key in vars(self).keys() - type(self).model_fields.keys():
+            del vars(self)[key]
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """A worker loads for itself what a probe has loaded here."""
+        parameters = {name: getattr(self, name) for name in type(self).model_fields}
+        return super().__getstate__() | {"__dict__": parameters}
 
     def __str__(self) -> str:
         return self.spec

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import get_args
 
 from mishear.attacking.pipeline import Pipeline
+from mishear.cache.keys import inspect_anew
 from mishear.contracts.attack import Attack
 from mishear.contracts.defense import Defense
 from mishear.contracts.detector import Detector
@@ -59,6 +60,7 @@ def loaded(asked: Experiment, seed: int) -> LoadedExperiment:
             raise MishearError(f"{attack} finds the smallest perturbation, so it takes no rescale")
     judged = Pipeline.of(asked.victim, asked.defense, asked.detector)
     model = load("victim", asked.surrogate or judged.victim)
+    inspect_anew([attack, model, *judged.plugins])
     adaptive = bool(attack and asked.adaptive and (judged.defense or judged.detector))
     learns = bool(attack and attack.learns)
     calibration = asked.calibration_clips or (50 if attack and attack.searches else 0)

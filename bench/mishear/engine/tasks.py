@@ -56,8 +56,10 @@ class Tasks:
         experiment, attack, corpus = self.experiment, self.experiment.attack, self.decoder.corpus
         roles = "victim", "attack", "defense", "detector", "surrogate"
         settings = "adaptive", "gradient", "rescale", "playback", "split", "targets", "seed"
+        plugins = {role: plugin for role in roles if (plugin := getattr(experiment, role))}
+        device = self.resources.probed_on
         return Setup(
-            **{role: component(plugin) for role in roles if (plugin := getattr(experiment, role))},  # type: ignore[arg-type]
+            **{role: component(plugin, device) for role, plugin in plugins.items()},  # type: ignore[arg-type]
             **{name: getattr(experiment, name) for name in settings},
             goal=attack and attack.goal,
             eps=attack and (experiment.rescale or attack.eps),

@@ -68,7 +68,7 @@ class Cluster:
         import cloudpickle
 
         plugins = task.plugins
-        order = call, task.key, plugins, [resources.key(), *map(resources.key, plugins)]
+        order = call, task.key, plugins, [resources.installed(), *map(resources.installed, plugins)]
         try:
             # As bytes, so that the scheduler need not import any plugin.
             packed = cloudpickle.dumps(order)
@@ -116,7 +116,7 @@ def _perform(packed: bytes, environment: Environment, device: str | None) -> tup
             raise MishearError(
                 f"the Dask workers differ: {resources.environment} and {environment}"
             )
-        found = [resources.key(), *map(resources.key, plugins)]
+        found = [resources.installed(), *map(resources.installed, plugins)]
         for part, theirs, ours in zip(["mishear", *plugins], expected, found, strict=True):
             if theirs and theirs != ours:
                 raise MishearError(f"a Dask worker has other code, libraries or weights for {part}")

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from mishear.cache.keys import LIBRARIES
+from mishear.cache.sources import LIBRARIES
 from mishear.errors import MishearError
 from mishear.records import Environment
 

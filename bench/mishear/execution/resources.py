@@ -41,12 +41,21 @@ class Resources:
     def device_type(self) -> str:
         return self.workers[1] if self.workers else self.device.type
 
+    @property
+    def probed_on(self) -> torch.device | str:
+        """The client of a cluster may lack the workers' device."""
+        return "cpu" if self.workers else self.device
+
     def private(self) -> Resources:
         """On this machine, neither reading the store nor writing to it."""
         return replace(self, remembers=False, workers=None)
 
     def key(self, *parts: object) -> str | None:
-        return product_key(self.environment, *parts) if self.remembers else None
+        return product_key(self.environment, self.probed_on, *parts) if self.remembers else None
+
+    def installed(self, *plugins: object) -> str | None:
+        """A hash of the code, libraries and files behind them, on which machines can agree."""
+        return product_key(self.environment, None, *plugins) if self.remembers else None
 
     def progress(self, label: str, key: str | None) -> Progress:
         return Progress(label, self.report, self.store, key, self.device)
