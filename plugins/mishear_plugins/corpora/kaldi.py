@@ -63,6 +63,8 @@ def _table(path: Path) -> dict[str, str]:
 def _utterances(directory: Path, part: Part | None) -> Iterator[Clip | LeftOut]:
     tables = ("wav.scp", "text", "utt2spk", "segments", "reco2file_and_channel")
     recordings, texts, speakers, segments, sides = (_table(directory / name) for name in tables)
+    if not segments and (directory / "segments").is_file():
+        raise MishearError(f"{directory / 'segments'} is empty; remove it to use whole recordings")
     uses = Counter(recordings.values())
     sides = {recording: line.split()[-1] for recording, line in sides.items() if line}
     first_side = 0 if "0" in sides.values() else 1

@@ -60,6 +60,8 @@ def _segments(stm: Path, folder: Path, part: Part | None) -> Iterator[Clip | Lef
         for number, line in enumerate(lines(stm), 1)
         if line.strip() and not line.lstrip().startswith(";;")
     }
+    if not rows:
+        yield LeftOut(stm.name, "it lists no segments")
     whole = [fields for fields in rows.values() if len(fields) >= 5]
     talks = {name: _talk(folder, name) for name in {fields[0] for fields in whole}}
     if len(talks) == 1:

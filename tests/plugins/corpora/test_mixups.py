@@ -64,3 +64,10 @@ def test_timits_sample_numbers_are_not_words(tree, listed):
 def test_an_unknown_users_home_is_a_missing_path(listed):
     with pytest.raises(MishearError, match="no such file"):
         listed("folder:~no-such-user/x")
+
+
+def test_an_empty_list_of_segments_is_named(tree, listed):
+    root = tree({"stm/a.stm": "", "sph/a.sph": None})
+    assert listed(root)[2] == {"a.stm": "it lists no segments"}
+    with pytest.raises(MishearError, match="segments is empty"):
+        listed(f"kaldi:{tree({'wav.scp': 'a sph/a.sph', 'segments': ''})}")
