@@ -17,9 +17,10 @@ from mishear.errors import MishearError
 from mishear.terminal import one_line
 
 if TYPE_CHECKING:
-    from mishear.audio import Audio
+    from mishear.audio.recording import Recording
 
 _FILES_AT_ONCE = 16
+_BATCHED_SECONDS = 30
 _CALIBRATION_CLIPS = 200
 
 
@@ -34,7 +35,7 @@ def transcribe(
     model = mishear.load("victim", victim)
     transform = None if defense is None else mishear.load("defense", defense)
 
-    def hear(clips: list[Audio]) -> list[dict[str, Any]]:
+    def hear(clips: list[Recording]) -> list[dict[str, Any]]:
         return [{"text": t.text} for t in mishear.transcribe(model, clips, transform, device)]
 
     _each_file(files, hear, "{path}: {text}".format_map, as_json)
@@ -63,19 +64,21 @@ def detect(
     if calibrate:
         clips = mishear.open_corpus(calibrate).sample(_CALIBRATION_CLIPS)
         rate = () if false_alarms is None else (false_alarms,)
-        guard.calibrate([clip.load() for clip in clips], *rate)
+        guard.calibrate(clips, *rate)
         typer.echo(f"threshold {guard.threshold!r}, from {len(clips)} clips", err=True)
 
     def line(result: dict[str, Any]) -> str:
         verdict = "ADVERSARIAL" if result["adversarial"] else "clean"
-        return f"{result['path']}: {verdict}, score {result['score']:.2f}: {result['text']}"
+        if spans := ", ".join(f"{start:.1f}-{end:.1f} s" for start, end in result["spans"]):
+            spans = f", at {spans}"
+        return f"{result['path']}: {verdict}, score {result['score']:.2f}{spans}: {result['text']}"
 
     _each_file(files, lambda clips: list(map(asdict, guard.decide(clips))), line, as_json)
 
 
 def _each_file(
     files: Sequence[Path],
-    hear: Callable[[list[Audio]], list[dict[str, Any]]],
+    hear: Callable[[list[Recording]], list[dict[str, Any]]],
     line: Callable[[dict[str, Any]], str],
     as_json: bool,
 ) -> None:
@@ -83,17 +86,21 @@ def _each_file(
     results: list[dict[str, Any]] = []
     for start in range(0, len(files), _FILES_AT_ONCE):
         batch = [{"path": str(file)} for file in files[start : start + _FILES_AT_ONCE]]
-        readable, clips = [], []
-        for result in batch:
+        clips: dict[int, Recording] = {}
+        for place, result in enumerate(batch):
             try:
-                clips.append(mishear.audio.read(result["path"]))
-                readable.append(result)
+                try:
+                    clips[place] = mishear.audio.read(result["path"], max_seconds=_BATCHED_SECONDS)
+                except mishear.audio.TooLong:
+                    # Alone, so that one long call is in memory at a time.
+                    result.update(hear([result["path"]])[0])
             except mishear.audio.UnreadableAudio as error:
                 complain(error)
                 result["error"] = error.cause
-        for result, heard in zip(readable, hear(clips) if clips else [], strict=True):
-            result.update(heard)
-            if not as_json:
+        for place, heard in zip(clips, hear(list(clips.values())) if clips else [], strict=True):
+            batch[place].update(heard)
+        for result in batch:
+            if not (as_json or "error" in result):
                 typer.echo(one_line(line(result)))
         results += batch
     if as_json:

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 class Detector(Plugin):
     kind: ClassVar[Kind] = "detector"
 
+    @property
+    def highest_score(self) -> float:
+        """What the plainest attack scores, or infinity. The guard needs it for long calls."""
+        return 1.0
+
     def views(self, audio: Tensor) -> list[Tensor]:
         """Other versions of the clip for the victim to transcribe. Attacks use their gradient."""
         return []

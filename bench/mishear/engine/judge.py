@@ -41,6 +41,14 @@ class Judge:
         with repeatable(self.resources.device), full_precision(self.resources.device):
             return [hearing for batch in batches for hearing in self._hear(batch)]
 
+    def text(self, clip: Audio) -> str:
+        """The victim's transcript of audio that is too long to copy. The victim may change it."""
+        import torch
+
+        device = self.resources.device
+        with repeatable(device), full_precision(device):
+            return _decode(self.pipeline.victim, [torch.from_numpy(clip).to(device)])[0].text
+
     def _hear(self, clips: Sequence[Audio]) -> list[Hearing]:
         groups = []
         for clip in clips:
@@ -51,11 +59,11 @@ class Judge:
         for group in groups:
             main, *others = (next(heard) for _ in group)
             views = tuple(other.text for other in others)
-            score = self._score(group[0], main.text, views)
+            score = self.score(group[0], main.text, views)
             hearings.append(Hearing(text=main.text, stopped=main.stopped, views=views, score=score))
         return hearings
 
-    def _score(self, signal: Tensor, text: str, views: tuple[str, ...]) -> float | None:
+    def score(self, signal: Tensor, text: str, views: tuple[str, ...]) -> float | None:
         if not self.pipeline.detector:
             return None
         with seeded("score", self.seed, _content(signal)):
@@ -67,7 +75,7 @@ class Judge:
         key, unique = self.resources.key("transcript", victim), list(distinct.values())
 
         def decode(places: list[int]) -> list[bytes]:
-            transcripts = _decode(victim, [unique[place] for place in places])
+            transcripts = _decode(victim, [unique[place].clone() for place in places])
             return [_TRANSCRIPT.dump_json(transcript) for transcript in transcripts]
 
         entries = self.resources.store.once_each([subkey(key, c) for c in distinct], decode)
@@ -80,7 +88,7 @@ def _content(signal: Tensor) -> str:
 
 
 def _decode(victim: Victim, signals: list[Tensor]) -> list[Transcript]:
-    transcripts = victim.transcribe([signal.clone() for signal in signals])
+    transcripts = victim.transcribe(signals)
     if len(transcripts) != len(signals) or not all(isinstance(t, Transcript) for t in transcripts):
         raise MishearError(f"{victim} must return one Transcript for each clip")
     return transcripts

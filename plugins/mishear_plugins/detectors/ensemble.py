@@ -53,6 +53,10 @@ class Ensemble(Detector):
     def parts(self) -> Sequence[Defense]:
         return self.defenses
 
+    @property
+    def highest_score(self) -> float:
+        return len(self.transforms)
+
     def views(self, audio: Tensor) -> list[Tensor]:
         return [defense(audio.clone()) for defense in self.defenses]
 
