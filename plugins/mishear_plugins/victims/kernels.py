@@ -1,20 +1,25 @@
 """Matrix products for frozen models.
 
-On x86, torch sends fp32 products to MKL, which runs at under half speed on AMD processors, and it
-reorders bf16 weights at every call. Calling oneDNN with weights packed once avoids both.
+On x86, torch sends fp32 products to MKL, which leaves an AMD processor's AVX-512 unused, and it
+reorders bf16 weights at every call. Calling oneDNN with weights packed once avoids both. A product
+with few rows waits on memory, so weights that fit fp16 are stored so, and multiplied in fp32.
 """
 
 import ctypes
 import os
 import platform
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_IS_X86 = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_FEW_QUERIES = 400
+"""Up to here, plain products are faster on a processor than fused attention."""
 
 if platform.libc_ver()[0] == "glibc":
     # By default glibc hands each large tensor back to the system, and faulting the next one in
@@ -28,16 +33,41 @@ for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
     os.environ.setdefault(_cache, "384")
 
 
-def _uses_onednn(tensor: Tensor) -> bool:
-    return _HAS_ONEDNN and tensor.is_cpu
+def _on_x86(tensor: Tensor) -> bool:
+    return _IS_X86 and tensor.is_cpu
 
 
-def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def _onednn(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 
 
-def _pack(weight: Tensor) -> Tensor:
-    return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
+class _Packed:
+    """A linear layer on x86, with its weights packed once. `halved` stores them in fp16."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, halved: bool) -> None:
+        self.bias, self.halved = bias, halved
+        if halved:
+            self.weight = torch.ops.quantized.linear_prepack_fp16(weight.contiguous(), bias)
+        else:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        if self.halved:
+            return torch.ops.quantized.linear_dynamic_fp16(rows, self.weight)
+        return _onednn(rows, self.weight, self.bias)
+
+    @cached_property
+    def transposed(self) -> "_Packed":
+        if self.halved:
+            return _Packed(torch.ops.quantized.linear_unpack_fp16(self.weight)[0].T, None, True)
+        return _Packed(self.weight.to_dense().T, None, False)
+
+
+def _fits_fp16(weight: Tensor) -> bool:
+    """OpenAI's weights were released in fp16. Scaling one down can lose what fp32 rounds off."""
+    if weight.dtype != torch.float32 or torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        return False
+    return all((part.half() - part).abs().max() <= 2**-25 for part in weight.split(1024))
 
 
 class Dense(nn.Module):
@@ -46,46 +76,28 @@ class Dense(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
         weight = weight.detach().to(dtype)
-        self.forward_weight = _pack(weight) if _uses_onednn(weight) else weight
-        self.offset = None if bias is None else bias.detach().to(dtype, copy=True)
-
-    @cached_property
-    def backward_weight(self) -> Tensor:
-        return _pack(self.forward_weight.to_dense().T)
+        bias = None if bias is None else bias.detach().to(dtype, copy=True)
+        self.product: Callable[[Tensor], Tensor] = (
+            _Packed(weight, bias, _fits_fp16(weight))
+            if _on_x86(weight)
+            else partial(F.linear, weight=weight, bias=bias)
+        )
 
     def forward(self, rows: Tensor) -> Tensor:
-        if not _uses_onednn(rows):
-            return F.linear(rows, self.forward_weight, self.offset)
-        if rows.requires_grad:
-            return _DenseGradient.apply(rows, self)
-        return _linear(rows, self.forward_weight, self.offset)
+        if rows.requires_grad and _on_x86(rows):
+            return _PackedGradient.apply(rows, self.product)
+        return self.product(rows)
 
 
-class _DenseGradient(torch.autograd.Function):
+class _PackedGradient(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, rows: Tensor, layer: Dense) -> Tensor:
+    def forward(ctx: Any, rows: Tensor, layer: _Packed) -> Tensor:
         ctx.layer = layer
-        return _linear(rows, layer.forward_weight, layer.offset)
+        return layer(rows)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _linear(gradient, ctx.layer.backward_weight), None
-
-
-class _Product(torch.autograd.Function):
-    """`left @ right.T + bias`, with gradients for both matrices."""
-
-    @staticmethod
-    def forward(ctx: Any, left: Tensor, right: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(left, right)
-        return _linear(left, right, bias)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        left, right = ctx.saved_tensors
-        # A weight with gaps between its rows falls to a kernel a thousand times slower.
-        gradient = gradient.contiguous()
-        return _linear(gradient, right.T), _linear(left.T, gradient.T).T, None
+        return ctx.layer.transposed(gradient), None
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -94,19 +106,14 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None
     `bias`, of `(batch, positions)`, is added to each key's logit.
     """
     mask = None if bias is None else bias[:, None, None]
-    if not _uses_onednn(query):
-        return F.scaled_dot_product_attention(query, key, value, mask, scale=1)
-    if query.dtype != torch.float32:
+    if query.is_cpu and (query.dtype != torch.float32 or query.shape[2] <= _FEW_QUERIES):
         scores = query @ key.mT
         return (scores if mask is None else scores + mask).softmax(-1) @ value
-    product = _Product.apply if query.requires_grad or key.requires_grad else _linear
-    heads = zip(*(part.contiguous().flatten(0, 1) for part in (query, key, value)), strict=True)
-    heard = [
-        product(product(q, k, offsets).softmax(-1), v.T, None)
-        for index, (q, k, v) in enumerate(heads)
-        for offsets in [None if bias is None else bias[index // query.shape[1]]]
-    ]
-    return torch.stack(heard).unflatten(0, query.shape[:2])
+    if _on_x86(query) and _HAS_AVX512 and mask is None and not torch.is_grad_enabled():
+        heads = zip(*(part.contiguous().flatten(0, 1) for part in (query, key, value)), strict=True)
+        heard = [_onednn(_onednn(q, k).softmax(-1), v.T) for q, k, v in heads]
+        return torch.stack(heard).unflatten(0, query.shape[:2])
+    return F.scaled_dot_product_attention(query, key, value, mask, scale=1)
 
 
 def convolution(layer: nn.Conv1d, dtype: torch.dtype) -> Dense:

@@ -43,7 +43,8 @@ class Network:
 
     def prompts(self, task: DecodingTask, memories: Memory) -> Tensor:
         """Each window's prompt, in the language that it seems to be in if none was given."""
-        tokens = torch.tensor([task.initial_tokens] * len(memories), device=self.model.device)
+        tokens = torch.tensor([task.initial_tokens] * len(memories))
+        tokens = tokens.to(memories.states.device, non_blocking=True)
         if task.options.language is None:
             choices = tokens.new_tensor(list(task.languages.values()))
             with torch.no_grad():
