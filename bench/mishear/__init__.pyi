@@ -20,7 +20,7 @@ from .engine.reuse import PastWork
 from .entry_points import installed
 from .errors import MishearError, Unsupported, first_line
 from .execution.hardware import fast_dtype
-from .files import cache_dir, user_path, write_atomically
+from .files import cache_dir, user_path
 from .guard import Decision, Guard
 from .metrics import Estimate
 from .published import published_results
@@ -28,7 +28,6 @@ from .records import Record
 from .registry import load
 from .scaffold import new_plugin
 from .seeds import derive_seed, generator
-from .spec import parse_spec
 from .terminal import one_line
 
 __all__ = [
@@ -80,12 +79,10 @@ __all__ = [
     "one_line",
     "open_corpus",
     "optimise",
-    "parse_spec",
     "published_results",
     "records",
     "tables",
     "transcribe",
     "user_path",
     "with_gradient_of",
-    "write_atomically",
 ]

@@ -13,6 +13,8 @@ from mishear.metrics import distortion
 
 @dataclass(frozen=True)
 class Comparison:
+    """The size of a perturbation."""
+
     linf: float
     db: float | None
     snr: float | None

@@ -17,9 +17,10 @@ from mishear.errors import MishearError
 if TYPE_CHECKING:
     from torch import Tensor
 
-__all__ = ["HOP", "PAD", "SIZE", "Mask", "stft"]
+__all__ = ["HOP", "SIZE", "Mask", "stft"]
 
-SIZE, HOP = 2048, 512
+SIZE = 2048
+HOP = 512
 PAD = SIZE - HOP
 """Zeros before the clip. With as many or more after it, every sample lies in four frames and weighs
 the same. Qin's unpadded frames skip the tail and barely see the start, where an attack could hide.

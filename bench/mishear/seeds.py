@@ -12,10 +12,12 @@ import numpy as np
 
 
 def derive_seed(*parts: object) -> int:
+    """A 32-bit seed that depends on these values alone."""
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4])
 
 
 def generator(*parts: object) -> np.random.Generator:
+    """A NumPy generator, seeded by `derive_seed`."""
     return np.random.default_rng(derive_seed(*parts))
 
 

@@ -86,7 +86,7 @@ class Pipeline:
                 heard, *views = signals = self.signals(audio.detach())
                 samples = [signal.numpy(force=True).tobytes() for signal in signals]
                 texts = "one two three", ("one two",) * len(views)
-                return samples, self.detector and self.score(heard, *texts)
+                return samples, self.score(heard, *texts) if self.detector else None
 
         first = draw(0)
         return any(draw(number) != first for number in range(1, _TRIES))

@@ -2,7 +2,15 @@
 
 from mishear.audio.faults import TooLong, UnreadableAudio
 from mishear.audio.files import MAX_BYTES, SUFFIXES, blocks, count_channels, read, write
-from mishear.audio.grid import FULL_SCALE, SAMPLE_RATE, Audio, digest, floor_to_grid, on_grid, to_pcm16
+from mishear.audio.grid import (
+    FULL_SCALE,
+    SAMPLE_RATE,
+    Audio,
+    digest,
+    floor_to_grid,
+    on_grid,
+    to_pcm16,
+)
 from mishear.audio.source import MAX_SECONDS
 
 __all__ = [

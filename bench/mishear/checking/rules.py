@@ -25,6 +25,8 @@ class Broken(Exception):
 
 @dataclass(frozen=True)
 class RuleResult:
+    """How a plugin fared on one rule of its contract."""
+
     rule: str
     promise: str
     status: Literal["passed", "failed", "skipped"]

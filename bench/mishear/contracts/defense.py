@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Defense(Plugin):
+    """A transform between the microphone and the recogniser."""
+
     kind: ClassVar[Kind] = "defense"
 
     @abstractmethod

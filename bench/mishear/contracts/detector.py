@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Detector(Plugin):
+    """Scores how adversarial a clip looks."""
+
     kind: ClassVar[Kind] = "detector"
 
     @property

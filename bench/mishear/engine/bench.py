@@ -60,7 +60,7 @@ class Bench:
         self.seed, self.scale, self._past = seed, scale, past
         self._corpus = open_corpus(corpus)
         cluster = None if scheduler is None else Cluster(scheduler, device)
-        self._resources = Resources(device, report, workers=cluster and cluster.workers)
+        self._resources = Resources(device, report, workers=cluster.workers if cluster else None)
         self._runner = Runner(self._resources, cluster)
         self._upcoming: list[Experiment] = []
 

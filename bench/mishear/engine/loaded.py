@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import get_args
+from typing import Any, get_args
 
 from mishear.attacking.pipeline import Pipeline
 from mishear.cache.keys import inspect_anew
@@ -64,7 +64,7 @@ def loaded(asked: Experiment, seed: int) -> LoadedExperiment:
     adaptive = bool(attack and asked.adaptive and (judged.defense or judged.detector))
     learns = bool(attack and attack.learns)
     calibration = asked.calibration_clips or (50 if attack and attack.searches else 0)
-    settled = vars(judged) | {
+    settled: dict[str, Any] = vars(judged) | {
         "attack": attack,
         "surrogate": model if attack and model != judged.victim else None,
         "adaptive": adaptive,

@@ -59,7 +59,7 @@ class Tasks:
         plugins = {role: plugin for role in roles if (plugin := getattr(experiment, role))}
         device = self.resources.probed_on
         return Setup(
-            **{role: component(plugin, device) for role, plugin in plugins.items()},  # type: ignore[arg-type]
+            **{role: component(plugin, device) for role, plugin in plugins.items()},
             **{name: getattr(experiment, name) for name in settings},
             goal=attack and attack.goal,
             eps=attack and (experiment.rescale or attack.eps),
@@ -183,7 +183,9 @@ class Tasks:
         experiment, plugins = self.experiment, self.experiment.judged.plugins
         needs = (*makers, *self.front_end) if makers else ()
 
-        def prepare(batch: list[DecodedClip], *results: bytes) -> Call:
+        def prepare(
+            experiment: LoadedExperiment, batch: list[DecodedClip], *results: bytes
+        ) -> Call:
             tried = map(FrontEnd.model_validate_json, results[len(makers) :])
             return partial(
                 judge,
@@ -199,9 +201,17 @@ class Tasks:
             for each in batch
         ]
         key = _key(self._judging_key, needs, described, experiment.rescale if makers else None)
-        trial = Task(None, "judging", plugins, 1, partial(prepare, batch[:1]))
+        # One trial of the victim alone serves every pipeline around it.
+        bare = replace(experiment, defense=None, detector=None, playback=False)
+        trial = Task(None, "judging", plugins[:1], 1, partial(prepare, bare, batch[:1]))
         return Task(
-            key, "judging", plugins, len(batch), partial(prepare, batch), needs, trial=trial
+            key,
+            "judging",
+            plugins,
+            len(batch),
+            partial(prepare, experiment, batch),
+            needs,
+            trial=trial,
         )
 
     def _own(self, task: Task) -> Task:

@@ -36,12 +36,16 @@ class Task:
 
     @cached_property
     def name(self) -> str:
-        return f"{self.verb} {' / '.join(plugin.spec for plugin in self.plugins)}"
+        return task_name(self.verb, [plugin.spec for plugin in self.plugins])
 
     @cached_property
     def family(self) -> str:
         """Shared by the points of a sweep, which cost about the same for each step."""
-        return f"{self.verb} {' / '.join(map(_outline, self.plugins))}"
+        return task_name(self.verb, map(_outline, self.plugins))
+
+
+def task_name(verb: str, plugins: Iterable[str]) -> str:
+    return f"{verb} {' / '.join(plugins)}"
 
 
 def with_needs(tasks: Iterable[Task], wanted: Callable[[Task], bool]) -> list[Task]:

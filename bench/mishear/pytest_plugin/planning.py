@@ -49,6 +49,8 @@ def _lines(plan: Plan) -> Iterator[str]:
         yield f"{len(plan.recorded)} of the experiments have records, and are not counted."
     if any("a brief trial" in line.bases for _, line in lines):
         yield "A trial counts every step that an attack may take, and many stop sooner."
+    if any("published runs" in line.bases for _, line in lines):
+        yield "The published runs had one core. More cores take less time."
     for cause, count in Counter(plan.refused.values()).items():
         yield f"Cannot run {count} of the experiments: {cause}"
 

@@ -1,11 +1,15 @@
-"""The plan lists the units that a run then does."""
+"""The plan lists the tasks that a run then does."""
 
 import time
 
 import pytest
 from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment
 
+from mishear import load
 from mishear.attacking.checkpoints import Progress
+from mishear.execution.estimates import estimate
+from mishear.execution.resources import Resources
+from mishear.execution.task import Task
 
 JUDGING = f"judging {Parrot()}"
 
@@ -45,7 +49,7 @@ def test_unknown_work_is_timed_for_a_few_steps_and_only_once(bench, log, monkeyp
     assert len(log("step")) == 4
 
 
-def test_earlier_runs_give_the_pace(bench, monkeypatch):
+def test_earlier_runs_give_the_speed(bench, monkeypatch):
     monkeypatch.setattr(Progress, "seconds", 8.0)
     bench.run(experiment(attack=Nudge(), clips=4))
     plan = bench.plan([experiment(attack=Nudge(eps=0.01), clips=10, repeat=1)])
@@ -61,3 +65,19 @@ def test_what_cannot_run_is_named_and_what_cannot_be_stored_is_always_to_do(benc
     plan = bench.plan([impossible, bare])
     assert plan.refused == {impossible: "clip 0006: the parrot never says 'hello'"}
     assert counts(plan) == {"judging": (4, 4), "timing": (1, 1), "training": (1, 1)}
+
+
+def test_one_trial_of_a_victim_serves_every_pipeline(bench, log):
+    guards = [{}, {"defense": Hiss()}, {"detector": "waveguard:quantize"}]
+    plan = bench.plan([experiment(**guard) for guard in guards])
+    alone, filtered, watched = (v.seconds for k, v in plan.lines.items() if JUDGING in k)
+    assert alone == filtered == watched / 2 > 0
+    # Once to warm up, and once for the time.
+    assert len(log("transcribe")) == 2
+
+
+def test_a_published_attack_needs_no_trial():
+    plugins = load("attack", "mute"), load("victim", "whisper:tiny.en")
+    task = Task(None, "training", plugins, 1, prepare=None)
+    seconds, basis = estimate(Resources("cpu"), task, perform=None)
+    assert seconds > 1 and basis == "published runs"
