@@ -154,7 +154,8 @@ def _parts(plugin: Plugin) -> list[Plugin]:
 
 def _plugins_in(value: object) -> list[Plugin]:
     items = list(value) if isinstance(value, tuple | list) else [value]
-    return items if all(isinstance(item, Plugin) for item in items) else []
+    plugins = [item for item in items if isinstance(item, Plugin)]
+    return plugins if len(plugins) == len(items) else []
 
 
 @cache

@@ -167,8 +167,8 @@ def _owners(source: Source) -> list[Distribution]:
         return []
     start = f"\n{source.path.relative_to(site).as_posix()}{'/' if source.path.is_dir() else ','}"
     # Most have their package's name. The others are looked for.
-    for names in ({"name": source.name}, {}):
-        candidates = distributions(path=[str(site)], **names)
+    for name in (source.name, None):
+        candidates = distributions(name=name, path=[str(site)])
         if owners := [each for each in candidates if start in f"\n{each.read_text('RECORD')}"]:
             return owners
     return []
