@@ -158,6 +158,11 @@ def test_bad_settings_are_named(settings, cause, tmp_path, clip):
         text(save(tmp_path, **settings), clip)
 
 
+def test_an_added_word_is_no_target_where_it_would_pass_for_a_timestamp(tmp_path):
+    with pytest.raises(MishearError, match="added token 'zebra'"):
+        save(tmp_path, return_timestamps=True).check_attackable(16000, "a zebra")
+
+
 def test_another_vocabulary_needs_its_tokenizer(tmp_path, clip):
     victim = save(tmp_path)
     (tmp_path / "tokenizer.json").unlink()

@@ -81,7 +81,7 @@ class TunedTask(decoding.DecodingTask):
             for name in ("transcribe", "translate")
         }
         forced = [token for token in settings.forced if token != tokenizer.no_timestamps]
-        opening = []
+        opening: list[int | None] = []
         if languages:
             language = next((code for code in languages if languages[code] in forced), None)
             if language := options.language or language:
@@ -99,8 +99,8 @@ class TunedTask(decoding.DecodingTask):
         else:
             raise MishearError(f"{folder} only transcribes English")
         closing = [tokenizer.no_timestamps] if options.without_timestamps else []
-        prompt = (tokenizer.sot, *opening, *forced, *closing)
-        if None in prompt or max(*prompt, *languages.values(), 0) >= self.model.dims.n_vocab:
+        prompt: tuple[Any, ...] = (tokenizer.sot, *opening, *forced, *closing)
+        if any(t not in range(self.model.dims.n_vocab) for t in (*prompt, *languages.values())):
             raise MishearError(f"{folder}: its prompt has a token that the model lacks")
         return prompt
 

@@ -80,7 +80,12 @@ class Whisper(Victim):
         from mishear_plugins.victims.whisper.losses import spell
 
         task = self._task(torch.device("meta"))
-        needed = len(spell(task.tokenizer, target))
+        tokens = spell(task.tokenizer, target)
+        bare = task.options.without_timestamps
+        end = task.model.dims.n_vocab if bare else task.tokenizer.timestamp_begin
+        if unwritten := task.tokenizer.decode([token for token in tokens if token >= end]):
+            raise MishearError(f"{self.spec} cannot write the added token {unwritten!r}")
+        needed = len(tokens)
         room = min(task.sample_len - 2, int(seconds * _MOST_TOKENS_A_SECOND))
         if needed > room:
             raise MishearError(
