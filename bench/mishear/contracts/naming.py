@@ -59,7 +59,7 @@ def _values(thing: Any, depth: int = _DEPTH) -> Iterator[object]:
         yield thing
     elif isinstance(thing, type | ModuleType):
         yield thing.__name__
-    elif hasattr(type(thing), "reshape"):
+    elif hasattr(type(thing), "reshape") and hasattr(type(thing), "tolist"):
         yield tuple(thing.shape), thing.reshape(-1)[:_NUMBERS].tolist()
     else:
         yield type(thing).__qualname__

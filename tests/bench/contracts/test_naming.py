@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 
 from mishear import load
 from mishear.contracts.naming import named_after
@@ -48,6 +49,7 @@ MAKERS = {
     "method": lambda *held: Gain(*held).apply,
     "nested": lambda factor, key=None: closure({"gain": [Gain(factor)], "password": key}),
     "array": lambda factor, key=None: closure(np.full(3, factor), key),
+    "sparse": lambda factor, key=None: closure(csr_array([[factor]]), key),
     "text": lambda factor, key=None: closure(str(factor), key),
     "module": module,
 }
