@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
-from pydantic import Field, computed_field
+from pydantic import Field
 from torch import Tensor
 
 from mishear.audio import SAMPLE_RATE
@@ -39,12 +39,6 @@ class _Function(Plugin):
 
     def fingerprint(self) -> None:
         return None
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def module(self) -> str | None:
-        """Keeps apart the records of two modules' functions that have one name."""
-        return getattr(self.function, "__module__", None)
 
     @cached_property
     def _forms(self) -> dict[torch.device, Form]:

@@ -35,14 +35,14 @@ def named_after(place: str) -> Iterator[None]:
 
 
 def function_name(function: Callable[..., Any]) -> str:
-    """A module's own function has its bare name. Any other has a tag too, as in `gain#3fa2c1d0`."""
+    """A module's own function is `module:name`. Any other has a tag too, such as `#3fa2c1d0`."""
     inner = function
     while isinstance(inner, partial):
         inner = inner.func
     path = getattr(inner, "__qualname__", type(inner).__qualname__)
-    name = path.rpartition("<locals>.")[2]
-    is_plain = inspect.isfunction(function) and not function.__closure__ and "<" not in path
-    if is_plain:
+    module = getattr(inner, "__module__", None) or type(inner).__module__
+    name = f"{module}:{path.rpartition('<locals>.')[2]}"
+    if inspect.isfunction(function) and not function.__closure__ and "<" not in path:
         return name
     return f"{name}#{_tag(_place.get() or repr(list(islice(_values(function), _MOST_VALUES))))}"
 

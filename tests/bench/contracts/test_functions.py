@@ -1,3 +1,6 @@
+from functools import partial
+from types import FunctionType
+
 import numpy as np
 import pytest
 import torch
@@ -88,7 +91,12 @@ def mel(audio):
 
 def test_a_function_cannot_pass_for_an_installed_plugin():
     assert load("defense", mel).spec == f"{__name__}:mel"
-    assert load("defense", in_place).spec == "in_place"
+
+
+def test_functions_of_one_name_from_two_modules_have_two_specs():
+    twin = FunctionType(in_place.__code__, {"__name__": "other"})
+    assert load("defense", [in_place, twin]).spec == f"{__name__}:in_place+other:in_place"
+    assert load("defense", partial(twin)).spec.startswith("other:in_place#")
 
 
 def test_a_victim_gets_numpy_unless_it_needs_a_tensor():
