@@ -116,9 +116,11 @@ class Verifier:
             if file := files[row.id]:
                 versions["attacked"] = audio.read(file)
                 report.faults += _about(row, _budget_faults(record, row, **versions))
-            heard = bench.hear(experiment, [clip] * len(versions), list(versions.values()))
-            for version, hearing in zip(versions, heard, strict=True):
-                report.faults += _about(row, _differences(version, getattr(row, version), hearing))
+            for version, samples in versions.items():
+                hearings = [row.clean] if version == "clean" else row.hearings
+                for draw, recorded in enumerate(hearings):
+                    [heard] = bench.hear(experiment, [clip], [samples], draw)
+                    report.faults += _about(row, _differences(version, recorded, heard))
                 report.replayed[version] += 1
         self._replay_calibration(record, bench, experiment, report)
         if record.setup.attack and not report.replayed["attacked"]:
@@ -126,8 +128,6 @@ class Verifier:
             if self.audio_folder:
                 raise MishearError(missing)
             report.note = missing
-        elif any(row.draws for row in record.rows):
-            report.note = "of each attacked clip's hearings, only the first was replayed"
         report.note = "; ".join(filter(None, [report.note, older_attack(record)]))
 
     def _replay_calibration(

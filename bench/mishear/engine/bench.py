@@ -102,10 +102,10 @@ class Bench:
         return self._audio(self._ready(self._tasks(experiment)))
 
     def hear(
-        self, experiment: Experiment, clips: Sequence[Clip], audio: Sequence[Audio]
+        self, experiment: Experiment, clips: Sequence[Clip], audio: Sequence[Audio], draw: int = 0
     ) -> list[Hearing]:
-        """Judge these versions of the clips as `run` first does, but afresh."""
-        return hear(loaded(experiment, self.seed), clips, audio, self._resources.private())
+        """Judge these versions of the clips afresh. `draw` is a place in `Row.hearings`."""
+        return hear(loaded(experiment, self.seed), clips, audio, self._resources.private(), draw)
 
     def recorded(self, experiment: Experiment) -> Record | None:
         """The experiment's record in `past`."""
