@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import mishear
-from mishear import Bench, Experiment, MishearError, audio
+from mishear import Bench, Experiment, MishearError, Plugin, audio
 from mishear.audio import Audio
 from mishear.records import Component, Record
 from mishear_leaderboard import recordings
@@ -71,18 +71,28 @@ def _plugin(kind: Any, recorded: Component | None) -> Any:
         return None
     # A record is someone else's text, so it may name installed plugins only.
     plugin = mishear.load(kind, recorded.spec, trusted=False)
+    _check_same(plugin, recorded)
+    return plugin
+
+
+def _check_same(plugin: Plugin, recorded: Component) -> None:
     if notice := _older(recorded, plugin.version):
         raise Outdated(notice)
+    fingerprint = plugin.fingerprint()
+    # A version 1 record leaves it blank where every part was at version 1, with no weights.
+    if recorded.fingerprint == "" and fingerprint == Plugin.fingerprint(plugin):
+        for part in plugin.parts():
+            _check_same(part, Component(spec=part.spec, version=1, parameters={}, fingerprint=""))
+        fingerprint = ""
     # A parameter that the plugin has gained since takes its default, which the replay tests.
     parameters = plugin.model_dump(mode="json", include=set(recorded.parameters))
     for what, ours, theirs in [
         ("version", plugin.version, recorded.version),
         ("parameters", parameters, recorded.parameters),
-        ("weights or files", plugin.fingerprint(), recorded.fingerprint),
+        ("weights or files", fingerprint, recorded.fingerprint),
     ]:
         if ours != theirs:
             raise MishearError(f"the installed {recorded.spec} differs from the record's in {what}")
-    return plugin
 
 
 def older_attack(record: Record) -> str:

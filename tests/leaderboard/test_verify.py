@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.synthetic import heard, muted, record, searched
@@ -34,10 +35,15 @@ class Nudge(api.ClipAttack):
         return [0 * clip + 0.001 for clip in audio]
 
 
+class Dither(api.Defense):
+    def __call__(self, audio):
+        return audio + 0.001 * torch.randn_like(audio)
+
+
 @pytest.fixture
 def made(mishear, tmp_path, monkeypatch):
     """The path of a record that has its audio beside it."""
-    load, toys = api.load, {toy.spec: toy for toy in (Counter(), Nudge())}
+    load, toys = api.load, {toy.spec: toy for toy in (Counter(), Nudge(), Dither())}
     monkeypatch.setattr(
         api, "load", lambda kind, spec, **k: toys.get(spec) or load(kind, spec, **k)
     )
@@ -150,15 +156,40 @@ def test_an_earlier_version_of_a_plugin_is_said_and_does_not_fail(mishear, made,
     assert "made by version 0 of" in report["note"]
 
 
-def test_further_hearings_are_recounted_and_said_not_to_be_replayed(mishear, made):
-    def repeat(content, **errors):
-        first = content["rows"][0]["attacked"]
-        content["rows"][0]["draws"] = [first | {"errors": first["errors"] | errors}]
+def reproduced(mishear, folder, **setup):
+    experiment = api.Experiment(attack=Nudge(), victim=Counter(), clips=1, **setup)
+    first = records.save(api.Bench().run(experiment), folder / "first")
+    told = mishear("reproduce", first, "-o", folder, "--audio", 1, "--json")
+    return Path(json.loads(told.stdout)["path"])
 
-    report = verdict(mishear, honest := forge(made, repeat))
-    assert not report["faults"] and "only the first" in report["note"]
-    forged = forge(honest, lambda content: repeat(content, normal_word_errors=0))
+
+def test_every_hearing_through_a_random_defense_is_replayed(mishear, made):
+    path = reproduced(mishear, made.parent, defense=Dither())
+    assert len({hearing.text for hearing in records.read(path).rows[0].hearings}) == 8
+    assert verdict(mishear, path)["faults"] == []
+
+    def repeat(content):
+        row = content["rows"][0]
+        row["draws"] = (*row["draws"][:-1], row["attacked"])
+
+    [fault] = verdict(mishear, path := forge(path, repeat))["faults"]
+    assert "the record's attacked text" in fault
+    forged = forge(path, lambda c: c["rows"][0]["draws"][0]["errors"].update(normal_word_errors=0))
     assert "reference" in verdict(mishear, forged)["faults"][0]
+
+
+def test_the_blank_fingerprints_of_version_1_stand_for_unchanged_parts(mishear, made, monkeypatch):
+    def blank(content):
+        for role in ("defense", "detector"):
+            content["setup"][role]["fingerprint"] = ""
+
+    guards = {"defense": "lowpass+median", "detector": "waveguard:(quantize+lowpass)"}
+    path = forge(reproduced(mishear, made.parent, **guards), blank)
+    report = verdict(mishear, path, "--corpus", "starter")
+    assert (report["faults"], report["replayed"]["attacked"]) == ([], 1)
+    monkeypatch.setattr(type(api.load("defense", "quantize")), "version", 2)
+    report = verdict(mishear, path, "--corpus", "starter")
+    assert not report["faults"] and "version 1 of quantize" in report["note"]
 
 
 def test_a_record_cannot_make_verify_import_code(mishear, made, monkeypatch):

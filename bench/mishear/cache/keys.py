@@ -75,9 +75,10 @@ def product_key(
 
 
 def _identity(plugin: Plugin, device: Device | str | None) -> object | None:
-    for name, parameter in type(plugin).model_fields.items():
-        if parameter.exclude and not (_plugins_in(getattr(plugin, name)) or plugin.fingerprint()):
-            return None
+    hidden = (getattr(plugin, name) for name, f in type(plugin).model_fields.items() if f.exclude)
+    # The default fingerprint is of the parts alone, so it says nothing of a hidden value.
+    if not all(map(_plugins_in, hidden)) and plugin.fingerprint() == Plugin.fingerprint(plugin):
+        return None
     code, inner = _code(plugin), [_identity(part, device) for part in _parts(plugin)]
     # A class made inside a function can close over values that no file shows.
     if "<locals>" in type(plugin).__qualname__ or None in [*code, *inner, plugin.fingerprint()]:

@@ -77,8 +77,7 @@ class Plugin(BaseModel):
         parts = [(part.version, part.fingerprint()) for part in self.parts()]
         if any(fingerprint is None for _, fingerprint in parts):
             return None
-        as_first_released = all(part == (1, "") for part in parts)
-        return "" if as_first_released else hashlib.sha256(repr(parts).encode()).hexdigest()
+        return hashlib.sha256(repr(parts).encode()).hexdigest() if parts else ""
 
     def parts(self) -> Sequence["Plugin"]:
         """The other plugins that this one runs, whose code and weights also decide its results."""

@@ -94,8 +94,8 @@ def test_the_fingerprint_follows_the_parts():
     class Revised(Everything):
         version = 2
 
-    assert load("defense", ["mel", Everything]).fingerprint() == ""
-    assert load("defense", ["mel", Revised]).fingerprint()
+    first, second = (load("defense", ["mel", part]) for part in (Everything, Revised))
+    assert "" != first.fingerprint() != second.fingerprint()
     assert load("defense", ["mel", lambda audio: audio]).fingerprint() is None
 
 

@@ -104,6 +104,11 @@ class Hidden(mishear.Defense):
         return audio * self.gain
 
 
+class HiddenWithParts(Hidden):
+    def parts(self):
+        return [Hiss()]
+
+
 class Wrapper(mishear.Defense):
     inner: mishear.Defense
 
@@ -116,7 +121,8 @@ def test_a_plugin_that_cannot_be_identified_has_no_key():
         pass
 
     function = mishear.load("defense", lambda clip: clip)
-    for defense in [Local(), Hidden(gain=torch.ones(1)), Wrapper(inner=function)]:
+    hidden = [kind(gain=torch.ones(1)) for kind in (Hidden, HiddenWithParts)]
+    for defense in [Local(), *hidden, Wrapper(inner=function)]:
         assert Resources().key(defense) is None
     assert Resources().key(Wrapper(inner=Hiss()))
 
