@@ -14,6 +14,10 @@ from whisper.model import Whisper
 from mishear_plugins.victims.kernels import attend, convolution, windows
 from mishear_plugins.victims.whisper.layers import Block, Norm
 
+_PIECE_FRAMES = 6000
+# A frame hears less than this many hops to each side.
+_REACH = 2
+
 
 @dataclass(frozen=True)
 class Memory:
@@ -41,13 +45,30 @@ class Memory:
 
 def log_mel(audio: Tensor, bins: int, silence: int = 0) -> Tensor:
     """`(..., frames, bins)` of audio and `silence` samples more, as `whisper.transcribe` has it."""
+    levels = _levels(audio, bins, silence)
+    levels = torch.maximum(levels, levels.amax((-2, -1), keepdim=True) - 8)
+    return (levels[..., : (audio.shape[-1] + silence) // HOP_LENGTH, :] + 4) / 4
+
+
+@torch.no_grad()
+def long_log_mel(audio: Tensor, bins: int) -> Tensor:
+    """`log_mel` of one clip, a minute at a time: its whole spectrum would take gigabytes."""
+    frames = len(audio) // HOP_LENGTH
+    # The frames just past the end hear the last samples, and so may set the floor.
+    levels = audio.new_empty(frames + 1 + _REACH, bins)
+    for start in range(0, len(levels), _PIECE_FRAMES):
+        lead, piece = min(start, _REACH), levels[start : start + _PIECE_FRAMES]
+        heard = audio[(start - lead) * HOP_LENGTH : (start + len(piece) + _REACH) * HOP_LENGTH]
+        piece.copy_(_levels(heard, bins)[lead : lead + len(piece)])
+    return levels.clamp_(min=levels.max() - 8).add_(4).div_(4)[:frames]
+
+
+def _levels(audio: Tensor, bins: int, silence: int = 0) -> Tensor:
     window = torch.hann_window(N_FFT, device=audio.device)
     padded = F.pad(audio, (0, silence + N_FFT))
     spectrum = torch.stft(padded, N_FFT, HOP_LENGTH, window=window, return_complex=True).mT
     power = spectrum.real.square() + spectrum.imag.square()
-    levels = (power @ mel_filters(audio.device, bins).T).clamp(min=1e-10).log10()
-    levels = torch.maximum(levels, levels.amax((-2, -1), keepdim=True) - 8)
-    return (levels[..., : (audio.shape[-1] + silence) // HOP_LENGTH, :] + 4) / 4
+    return (power @ mel_filters(audio.device, bins).T).clamp(min=1e-10).log10()
 
 
 def log_mels(audio: Sequence[Tensor], bins: int) -> Tensor:

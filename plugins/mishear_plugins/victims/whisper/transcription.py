@@ -12,7 +12,7 @@ from whisper.decoding import DecodingTask
 from whisper.tokenizer import Tokenizer
 
 from mishear import Transcript
-from mishear_plugins.victims.whisper.encoder import Memory, log_mel
+from mishear_plugins.victims.whisper.encoder import Memory, log_mel, long_log_mel
 from mishear_plugins.victims.whisper.network import Decoded, Network
 
 _FRAMES_PER_TIMESTAMP = 2
@@ -37,8 +37,7 @@ def transcribe(
     no_speech_threshold: float | None,
     logprob_threshold: float | None,
 ) -> list[Transcript]:
-    bins = network.model.dims.n_mels
-    readings = [_Reading(log_mel(clip, bins), _prompt(network, task, clip)) for clip in audio]
+    readings = [_reading(network, task, clip) for clip in audio]
     while unread := [reading for reading in readings if reading.frame < len(reading.mel)]:
         mels = [reading.mel[reading.frame : reading.frame + N_FRAMES] for reading in unread]
         # One at a time: a full window already outgrows the processor's cache.
@@ -62,12 +61,14 @@ def transcribe(
     return [Transcript(task.tokenizer.decode(r.tokens).strip(), bool(r.stopped)) for r in readings]
 
 
-def _prompt(network: Network, task: DecodingTask, clip: Tensor) -> Tensor:
+def _reading(network: Network, task: DecodingTask, clip: Tensor) -> _Reading:
+    bins = network.model.dims.n_mels
+    mel = long_log_mel(clip, bins)
     if task.options.language is not None:
-        return torch.tensor(task.initial_tokens, device=clip.device)
+        return _Reading(mel, torch.tensor(task.initial_tokens, device=clip.device))
     # Stock Whisper detects the language on audio padded with silence, not on a zero-padded mel.
-    mel = log_mel(clip, network.model.dims.n_mels, silence=N_SAMPLES)[:N_FRAMES]
-    return network.prompts(task, network.encoder(mel[None]))[0]
+    opening = mel if len(mel) >= N_FRAMES else log_mel(clip, bins, silence=N_SAMPLES)
+    return _Reading(mel, network.prompts(task, network.encoder(opening[None, :N_FRAMES]))[0])
 
 
 def _beam_search(task: DecodingTask, prompt: Tensor, states: Tensor, greedy: Decoded) -> Decoded:
