@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import asdict
 
@@ -8,7 +9,9 @@ from tests.plugins.speech import speech, stock_text
 
 import mishear
 from mishear import Fidelity, MishearError
-from mishear_plugins.victims.whisper.checkpoint import locate
+from mishear_plugins.victims.whisper import encoder
+from mishear_plugins.victims.whisper.checkpoint import is_tuned, locate
+from mishear_plugins.victims.whisper.encoder import log_mel, long_log_mel
 from mishear_plugins.victims.whisper.losses import spell, stop_loss
 from mishear_plugins.victims.whisper.transcription import _segments
 
@@ -51,6 +54,16 @@ def test_more_than_thirty_seconds_is_transcribed_whole():
 def test_decoding_options_are_stock_whispers(spec, options):
     victim, (clip,) = mishear.load("victim", spec), speech(1, seconds=2)
     assert texts(victim, [clip]) == [stock_text(victim, clip, **options)]
+
+
+@pytest.mark.parametrize("samples", [1, 159, 1119, 1120, 1280, 1440, 1599, 1600, 1601, 8077])
+@pytest.mark.parametrize("loud", [0, -1])
+def test_a_spectrogram_taken_in_pieces_has_the_values_of_the_whole(samples, loud, monkeypatch):
+    clip = torch.randn(samples, generator=torch.manual_seed(0)) / 20000
+    clip[loud] = 1
+    whole = log_mel(clip, 80)
+    monkeypatch.setattr(encoder, "_PIECE_FRAMES", 10)
+    torch.testing.assert_close(long_log_mel(clip, 80), whole, atol=1e-5, rtol=0)
 
 
 def test_immediate_end_of_text_is_empty_text():
@@ -159,6 +172,51 @@ def test_a_checkpoint_and_a_folder_are_the_same_model(tmp_path):
         assert texts(victim, clips) == texts(TINY, clips)
     assert victim.fingerprint() == TINY.fingerprint()
     assert not victim._task(clips[0].device).options.without_timestamps
+
+
+def copy_of(size, folder):
+    for file in locate(size).iterdir():
+        (folder / file.name).symlink_to(file)
+    return str(folder)
+
+
+def edit(file, change):
+    content = json.loads(file.read_bytes())
+    change(content)
+    file.unlink()
+    file.write_text(json.dumps(content))
+
+
+@pytest.mark.parametrize("size", ["tiny", "tiny.en"])
+def test_a_stock_copy_is_known_whatever_else_lies_in_its_folder(size, tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    assert not is_tuned(copy_of(size, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("file", "changed"),
+    [
+        ("config", {"transformers_version": "4.48.0"}),
+        ("config", {"tie_word_embeddings": False}),
+        ("generation_config", {"language": "de"}),
+        ("generation_config", {"forced_decoder_ids": [[1, 50261]]}),
+        ("generation_config", {"forced_decoder_ids": [[1, None], [2, 50358]]}),
+        ("generation_config", {"suppress_tokens": []}),
+        ("generation_config", {"begin_suppress_tokens": [220]}),
+        ("generation_config", {"num_beams": 2}),
+        ("generation_config", {"max_length": 20}),
+    ],
+)
+def test_a_copy_that_was_saved_again_or_edited_is_tuned(file, changed, tmp_path):
+    folder = copy_of("tiny", tmp_path)
+    edit(tmp_path / f"{file}.json", lambda content: content.update(changed))
+    assert is_tuned(folder)
+
+
+def test_a_copy_with_another_tokenizer_is_tuned(tmp_path):
+    folder = copy_of("tiny", tmp_path)
+    edit(tmp_path / "tokenizer.json", lambda content: content["model"]["vocab"].update(a=65, b=64))
+    assert is_tuned(folder)
 
 
 class Touches:

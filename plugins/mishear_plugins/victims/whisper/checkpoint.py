@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mishear import MishearError, user_path
-from mishear_plugins.victims.weights import model_folder, until_changed, weights_hash
+from mishear_plugins.victims.weights import model_folder, until_changed
+from mishear_plugins.victims.whisper.origin import is_stock_copy
 
 if TYPE_CHECKING:
     import torch
@@ -26,9 +27,6 @@ _HUB_SIZES = {
     "large": "large-v3",
     "turbo": "large-v3-turbo",
 }
-
-# The fingerprints of the sizes on the leaderboard, by which a copy is known for what it is.
-_PUBLISHED = ("7502f7c725ed40ee", "066390023b496769", "be228b3997b0935a", "c56ef2e553a93300")
 
 _EMBEDDING, _OUTPUT = "decoder.token_embedding.weight", "proj_out.weight"
 
@@ -82,7 +80,7 @@ def is_tuned(name: str) -> bool:
     if name.lower().removeprefix("openai/whisper-") in _HUB_SIZES:
         return False
     path = locate(name)
-    return path.is_dir() and not weights_hash(path).startswith(_PUBLISHED)
+    return path.is_dir() and not is_stock_copy(path)
 
 
 @until_changed

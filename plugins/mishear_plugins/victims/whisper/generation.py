@@ -4,7 +4,7 @@ import runpy
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
@@ -12,6 +12,7 @@ from mishear import MishearError
 from mishear_plugins.victims.weights import until_changed
 
 Task = Literal["transcribe", "translate"]
+_Settings = TypeVar("_Settings", bound=BaseModel)
 
 
 class Generation(BaseModel):
@@ -34,15 +35,6 @@ class Generation(BaseModel):
     repetition_penalty: PositiveFloat | None = None
     no_repeat_ngram_size: NonNegativeInt | None = None
 
-    @classmethod
-    def read(cls, file: Path) -> Self:
-        try:
-            return cls.model_validate_json(file.read_text("utf-8-sig", "replace"))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            cause = ": ".join(map(str, [*fault["loc"][:1], fault["msg"]]))
-            raise MishearError(f"cannot read {file}: {cause}") from error
-
     @property
     def forced(self) -> list[int | None]:
         """The prompt after its first token, with None for a language to detect."""
@@ -60,13 +52,22 @@ class Generation(BaseModel):
         return self.task or next(forced, None)
 
 
+def read_settings(kind: type[_Settings], file: Path) -> _Settings:
+    try:
+        return kind.model_validate_json(file.read_text("utf-8-sig", "replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join(map(str, [*fault["loc"][:1], fault["msg"]]))
+        raise MishearError(f"cannot read {file}: {cause}") from error
+
+
 @until_changed
 def generation(folder: Path) -> Generation:
     """`config.json` stands in for a missing file, and for missing forced tokens."""
-    config, file = Generation.read(folder / "config.json"), folder / "generation_config.json"
-    if not file.is_file():
+    config = read_settings(Generation, folder / "config.json")
+    if not (file := folder / "generation_config.json").is_file():
         return config
-    own = Generation.read(file)
+    own = read_settings(Generation, file)
     own.forced_decoder_ids = own.forced_decoder_ids or config.forced_decoder_ids
     return own
 
@@ -75,6 +76,10 @@ def language_code(language: str) -> str:
     """Of a code, an English name or a token: "de", "German" and "<|de|>" are one language."""
     name = language.lower().strip("<|>")
     return _tokenizer_source()["TO_LANGUAGE_CODE"].get(name, name)
+
+
+def stock_tokenizer(multilingual: bool) -> Any:
+    return _tokenizer_source()["get_tokenizer"](multilingual)
 
 
 @cache
