@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from pydantic import BaseModel, SerializeAsAny
@@ -18,12 +19,15 @@ from mishear_leaderboard.rankings.costs import only
 # Each figure, and the direction in which a defender wants it to go.
 WATCHED: list[tuple[str, Condition, int]] = [
     ("success_rate", "attacked", -1),
+    ("words_lost", "attacked", -1),
     ("wer", "attacked", -1),
     ("auc", "attacked", +1),
     ("linf", "attacked", +1),
     ("wer", "clean", -1),
 ]
 _COSTS = ("clean_wer", "false_alarms")
+# Two sound recognisers disagree on fewer of a clip's words than this share.
+_MOST_WORDS_LOST = 0.5
 
 
 class _Compared(NamedTuple):
@@ -129,6 +133,19 @@ def _losses(old: Record, new: Record) -> Iterator[Loss]:
         yield Loss(experiment=name, cause=f"NEW lacks {len(gone)} of its {old.n} clips")
     if figures := sorted(_figures(old) - _figures(new)):
         yield Loss(experiment=name, cause=f"NEW has no {' or '.join(figures)}")
+    if (share := _unscored_words_lost(old, new)) > _MOST_WORDS_LOST:
+        cause = f"NEW lacks {share:.0%} of the words that OLD heard in clean speech"
+        yield Loss(experiment=name, cause=f"{cause}, and no reference says which is right")
+
+
+def _unscored_words_lost(old: Record, new: Record) -> float:
+    """The mean share, over the clips whose harm no error rate can show."""
+    texts = {row.sha256: row.clean.text for row in old.rows if row.clean.errors is None}
+    shares = (
+        metrics.words_lost(row.clean.text, texts.get(row.sha256, ""), row.language)
+        for row in new.rows
+    )
+    return fmean([share for share in shares if share is not None] or [0])
 
 
 def _figures(record: Record) -> set[str]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mishear import MishearError, audio, metrics, records
+from mishear import MishearError, audio, metrics, one_line, records
 from mishear.audio import Audio
 from mishear.corpus import open_corpus
 from mishear.records import Hearing, Record, RecordFile, Row
@@ -43,7 +43,7 @@ class Verification:
         if counts := [f"{count} {kind}" for kind, count in self.replayed.items() if count]:
             lines.append(f"clips replayed: {', '.join(counts)}")
         head = f"{'FAILED' if self.faults else 'ok'} {self.path}"
-        return "\n  ".join(filter(None, [head, *lines, self.note]))
+        return "\n  ".join(map(one_line, filter(None, [head, *lines, self.note])))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from tests.synthetic import SAID, TARGET, calibrated, muted, record, scored, searched
+from tests.synthetic import SAID, TARGET, calibrated, heard, muted, record, scored, searched
 
 from mishear import MishearError, records
 
@@ -27,6 +27,13 @@ def diff(mishear, tmp_path):
         (muted(30, 50), muted(5, 50), 0, "better"),
         (muted(5, 50), muted(5, 50, clean_errors=4), 1, "clean_wer"),
         (scored([0] * 30, [1] * 30), scored([0] * 30, [0] * 30), 1, "auc"),
+        (*(record([SAID] * 9, [text] * 9) for text in (SAID, SAID[:15])), 1, "words_lost"),
+        (
+            *(record([heard(text, errors=None)] * 9) for text in (SAID, "the")),
+            1,
+            "lacks 90% of the words",
+        ),
+        (*(record([heard(text, errors=None)] * 9) for text in (SAID, SAID[4:])), 0, "0 changes"),
         (muted(20, 20), muted(20, 90), 0, "0 changes"),
         (searched([0.02] * 8), searched([0.01] * 8), 1, "breaking_point: 0.0200"),
         (searched([0.01] * 8), searched([0.02] * 8), 0, "better"),

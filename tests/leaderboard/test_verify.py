@@ -235,6 +235,11 @@ def test_a_pass_without_audio_says_what_was_not_checked(mishear, tmp_path):
     assert "not replayed" in done.stdout and "--corpus" in done.stdout
 
 
+def test_a_record_cannot_add_a_line_to_the_verdict(mishear, tmp_path):
+    path = records.save(muted(1, 2, corpus="mine\nok other.json"), tmp_path)
+    assert "mine\\nok other.json" in mishear("verify", path).stdout
+
+
 def test_a_record_on_another_corpus_fails_only_if_none_is_on_the_given_one(mishear, made):
     other = records.save(muted(1, 4), made.parent)
     assert "the record is on" in verdict(mishear, other, "--corpus", "starter")["faults"][0]
