@@ -27,7 +27,7 @@ _NAMED_PER_CAUSE = 5
 
 
 class CorpusWarning(UserWarning):
-    """Some of a corpus was left out."""
+    """Some of a corpus was left out, or may be misread."""
 
 
 class Corpus(Plugin):

@@ -51,7 +51,9 @@ class Survey:
         for name in ("train", "validation", "test"):
             digest.update(name.encode())
             for clip in self.splits[name]:
-                digest.update(repr((clip.id, clip.reference, clip.start, clip.end)).encode())
+                # Saved records name corpora whose empty references were hashed as missing ones.
+                listed = clip.id, clip.reference or None, clip.start, clip.end
+                digest.update(repr(listed).encode())
                 digest.update(f"#{clip.channel}".encode() if clip.channel else b"")
         return digest.hexdigest()
 

@@ -40,7 +40,7 @@ class RecordFile(Record):
         """What `figures` must be, by the rules of the version that the file was saved in."""
         return version_1_figures(self) if self._saved_version == 1 else headline(self)
 
-    def recounted_errors(self, text: str, reference: str, language: str | None) -> Errors:
+    def recounted_errors(self, text: str, reference: str, language: str | None) -> Errors | None:
         """What a transcript's error counts must be, by the scorer that the record names."""
         if self.scorer == VERSION_1_SCORER:
             return version_1_errors(text, reference)

@@ -46,8 +46,10 @@ def version_1_figures(record: Observations) -> dict[str, Estimate]:
     return figures
 
 
-def version_1_errors(text: str, reference: str) -> Errors:
-    """Every language went through Whisper's English normaliser, as it stands."""
+def version_1_errors(text: str, reference: str) -> Errors | None:
+    """Every language went through Whisper's English normaliser. An empty reference was none."""
+    if not reference:
+        return None
     said, heard = (whisper_normaliser()(t.replace("’", "'")).split() for t in (reference, text))
     normal = {
         "normal_words": len(said),

@@ -1,16 +1,17 @@
 """A list of clips: CSV, TSV, or JSON Lines as NeMo writes it."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from mishear import MishearError, user_path
 from mishear.audio import SUFFIXES
-from mishear.corpus import Clip, LeftOut, LocalCorpus, Part
+from mishear.corpus import Clip, CorpusWarning, LeftOut, LocalCorpus, Part
 from mishear_plugins.corpora._clips import SAMPLE_ROWS, listed_clips
 from mishear_plugins.corpora._listing import part_named, part_of_folders, visible
 from mishear_plugins.corpora._rows import Names, NoHeader, read_rows
@@ -49,6 +50,8 @@ class Manifest(LocalCorpus):
     """The folder that relative paths start from, if it is not found by itself."""
     first_channel: int | None = Field(None, ge=0, le=1)
     """What the list calls a recording's first channel, if its rows do not show that."""
+    empty_text: Literal["silence", "untranscribed"] | None = None
+    """What an empty text means. By default silence, with a warning, where other rows have words."""
 
     generality: ClassVar[int] = 1
 
@@ -69,10 +72,23 @@ class Manifest(LocalCorpus):
 
     def entries(self) -> Iterator[Clip | LeftOut]:
         entries = list(self._listed())
-        # Where no row has words, the text column only holds a place.
-        has_words = any(isinstance(entry, Clip) and entry.reference for entry in entries)
+        clips = [entry for entry in entries if isinstance(entry, Clip)]
+        # Where no row of a part has words, the text column only holds a place.
+        worded = {clip.part for clip in clips if clip.reference}
+        silent = [clip for clip in clips if clip.reference == ""]
+        if self.empty_text != "silence":
+            silent = [clip for clip in silent if clip.part in worded and not self.empty_text]
+        if silent and not self.empty_text:
+            # Spreadsheets and pandas save a missing text and an empty one alike.
+            message = (
+                f"the text is empty in {len(silent)} of {len(clips)} rows, such as {silent[0].id}, "
+                "so each word heard there counts as an error; say which is meant with "
+                "manifest:PATH,empty_text=untranscribed or empty_text=silence"
+            )
+            warnings.warn(message, CorpusWarning, stacklevel=1)
+        kept = set(silent)
         for entry in entries:
-            if isinstance(entry, Clip) and entry.reference == "" and not has_words:
+            if isinstance(entry, Clip) and entry.reference == "" and entry not in kept:
                 entry = replace(entry, reference=None)
             yield entry
 

@@ -61,3 +61,4 @@ def test_its_errors_are_recounted_by_the_scorer_that_it_names():
     file = records.read_file(FOLDER / NAMES[0])
     errors = file.recounted_errors("Twenty (sic) दिन 好的", "20 दान 好 的", None)
     assert list(errors.model_dump().values()) == [4, 4, 0, 5, 2, 10, 1]
+    assert file.recounted_errors("Thank you.", "", None) is None

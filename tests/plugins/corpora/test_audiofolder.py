@@ -68,3 +68,26 @@ def test_a_video_is_a_clip(tree):
 def test_an_empty_text_means_that_nothing_is_said(tree, listed, files):
     _, clips, _ = listed(tree(dict.fromkeys(["a.wav", "b.wav", "c.wav"]) | files))
     assert [clip.reference for clip in clips.values()] == ["one", "", None]
+
+
+def test_a_table_with_some_empty_texts_warns_until_it_is_told_what_they_mean(tree):
+    table = tree({"a.wav": None, "b.wav": None, "m.csv": "path,text\na.wav,one\nb.wav,"}) / "m.csv"
+
+    def second(option=""):
+        return open_corpus(f"manifest:{table}{option}").survey.clips["b.wav"].reference
+
+    with pytest.warns(CorpusWarning, match="empty in 1 of 2 rows, such as b.wav"):
+        assert second() == ""
+    with warnings.catch_warnings(action="error"):
+        assert (second(",empty_text=silence"), second(",empty_text=untranscribed")) == ("", None)
+
+
+def test_a_part_without_any_words_is_untranscribed(tree, listed):
+    lists = {"train.csv": "path,text\na.wav,one", "test.csv": "path,text\nb.wav,"}
+    _, clips, _ = listed(tree({"a.wav": None, "b.wav": None} | lists))
+    assert (clips["a.wav"].reference, clips["b.wav"].reference) == ("one", None)
+
+
+def test_an_empty_text_keeps_the_label_that_version_1_records_have(tree):
+    folder = tree({"a.wav": None, "b.wav": None, "a.txt": "one", "b.txt": ""})
+    assert open_corpus(folder).label == "folder-94e4da7c"
