@@ -30,6 +30,8 @@ _OPENINGS = [
         rb"OggS\0\x02.{22,30}(OpusHead|\x01vorbis|\x7fFLAC|Speex)",
     )
 ]
+# MP4, and the frames of MP3 and AAC. These are too short to search a whole file for.
+_OTHER_OPENINGS = re.compile(rb"....ftyp|\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb].{256}", re.DOTALL)
 _HEAD_BYTES = 4096
 _JOINED = "it is several files joined end to end; join their audio with an editor, or split it"
 # A writer that cannot seek back leaves a size near one of these.
@@ -98,6 +100,16 @@ def _check_not_joined(file: BinaryIO, size: int) -> None:
         seam = piece[-100:]
 
 
+def _check_nothing_follows(file: BinaryIO, end: int) -> None:
+    """A file of another format may stand after the end of this one, behind a tag of its own."""
+    head = _read(file, end, _HEAD_BYTES)
+    if head.startswith(b"ID3"):
+        length = sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
+        head = _read(file, end + 10 + length, _HEAD_BYTES)
+    if any(opening.match(head) for opening in (*_OPENINGS, _OTHER_OPENINGS)):
+        raise Fault(_JOINED)
+
+
 def _check_not_cut(file: BinaryIO, size: int) -> None:
     head = file.read(12)
     if head[8:] in (b"WAVE", b"AIFF", b"AIFC"):
@@ -151,6 +163,7 @@ def _ends_at(file: BinaryIO, end: int, size: int, byte_order: str) -> bool:
         if name in (b"RIFF", b"RIFX", b"RF64", b"FORM"):
             raise Fault(_JOINED)
         if header.startswith(_TAGS) or (re.fullmatch(rb"[\w ]{4}", name) and length <= size - end):
+            _check_nothing_follows(file, end)
             return True
     return not any(piece.strip(b"\0") for piece in _pieces(file, end))
 
@@ -162,8 +175,8 @@ def _check_boxes(file: BinaryIO, size: int) -> None:
         header = _read(file, position, 16)
         length, name = struct.unpack_from(">I4s", header)
         length = int.from_bytes(header[8:]) if length == 1 else length
-        if position and name == b"ftyp":
-            raise Fault(_JOINED)
+        if position:
+            _check_nothing_follows(file, position)
         if length < 8:
             return
         position += length
@@ -188,6 +201,7 @@ def _check_elements(file: BinaryIO, size: int) -> None:
         if position > size:
             raise Fault(CUT)
         if name == _SEGMENT and length != open_size:
+            _check_nothing_follows(file, position)
             return
 
 
@@ -200,5 +214,6 @@ def _check_last_page(file: BinaryIO, size: int) -> None:
         is_last = page[0][5] & 4
         spare = len(tail) - table_end - sum(tail[page.end() : table_end])
         if spare == 0 or (spare > 0 and is_last):
+            _check_nothing_follows(file, size - spare)
             return
     raise Fault(CUT)

@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import struct
 
 import av
@@ -292,6 +293,17 @@ def test_bare_frames_may_be_joined_but_not_cut(tmp_path, name, codec, options):
     assert len(audio.read(path)) == 2 * length
     path.write_bytes(content[:-30])
     assert "cut short" in cause_of(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.wav", "pcm_s16le"), ("a.m4a", "aac"), ("a.ogg", "libopus"), ("a.webm", "libopus")],
+)
+@pytest.mark.parametrize("second", [("b.mp3", "libmp3lame"), ("b.flac", "flac"), ("b.aac", "aac")])
+def test_a_file_of_another_format_after_the_end_is_refused(tmp_path, name, codec, second):
+    path, after = encode(tmp_path / name, codec, {}), encode(tmp_path / second[0], second[1], {})
+    path.write_bytes(path.read_bytes() + after.read_bytes())
+    assert re.search("joined|stale|cut short", cause_of(path))
 
 
 def test_streamed_wavs_that_were_joined_are_refused(tmp_path):
