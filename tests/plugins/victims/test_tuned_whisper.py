@@ -158,6 +158,17 @@ def test_bad_settings_are_named(settings, cause, tmp_path, clip):
         text(save(tmp_path, **settings), clip)
 
 
+@pytest.mark.parametrize("forbidden", [[], [EOT]])
+def test_muting_aims_at_the_first_end_that_the_decoder_allows(forbidden, tmp_path, clip):
+    victim = save(tmp_path, language="de", begin_suppress_tokens=forbidden)
+    model, fed = reference(tmp_path), [SOT, DE, TRANSCRIBE, BARE]
+    fed += model.generate(features(clip))[0, : len(forbidden)].tolist()
+    logits = model(features(clip), decoder_input_ids=torch.tensor([fed])).logits[0, -1].detach()
+    logits[SOT:ADDED] -= 50
+    theirs = -logits.log_softmax(-1)[EOT].item()
+    assert victim.stop_loss([clip]).value.item() == pytest.approx(theirs, rel=1e-3)
+
+
 def test_an_added_word_is_no_target_where_it_would_pass_for_a_timestamp(tmp_path):
     with pytest.raises(MishearError, match="added token 'zebra'"):
         save(tmp_path, return_timestamps=True).check_attackable(16000, "a zebra")

@@ -49,8 +49,8 @@ def stop_loss(
 ) -> Loss:
     """The mean of -log P(end-of-text) in place of each of the model's own first tokens."""
     eot = task.tokenizer.eot
-    # The opening timestamp is the model's to choose.
-    free = int(not task.options.without_timestamps)
+    # The opening timestamp is the model's to choose, and so is a first word that it must write.
+    free = int(not task.options.without_timestamps or (filtered and task.must_begin))
     prompts = network.prompts(task, memories)
 
     def along(openings: list[list[int]]) -> tuple[Tensor, Tensor]:
@@ -59,7 +59,7 @@ def stop_loss(
         return _follow(network, task, memories, prompts, paths, goals, filtered)
 
     # It nearly always chooses 0, and a right guess saves a run of the decoder.
-    guessing = free and allowance == 1
+    guessing = not task.options.without_timestamps and allowance == 1
     if guessing:
         losses, margins = along([[task.tokenizer.timestamp_begin]] * len(memories))
     if not guessing or (margins[:, 0] < 0).any():

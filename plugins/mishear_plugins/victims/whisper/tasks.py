@@ -1,7 +1,7 @@
 """A model's prompt, tokenizer and rules for decoding.
 
-Each task has, beside stock Whisper's attributes, `languages`, the token of each code, and
-`openings`, the timestamps that may come first.
+Each task has, beside stock Whisper's attributes, `languages`, the token of each code,
+`openings`, the timestamps that may come first, and `must_begin`, whether end-of-text may not.
 """
 
 from dataclasses import replace
@@ -31,6 +31,7 @@ class StockTask(DecodingTask):
             raise MishearError(f"{name} lacks the language {language!r}")
         super().__init__(model, replace(options, language=language, task=task))
         self.languages = {code: self.tokenizer.to_language_token(code) for code in codes}
+        self.must_begin = options.suppress_blank
         # The first timestamp lies within one second.
         self.openings = slice(self.tokenizer.timestamp_begin, self.tokenizer.timestamp_begin + 51)
 

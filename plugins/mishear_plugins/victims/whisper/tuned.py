@@ -68,6 +68,9 @@ class TunedTask(decoding.DecodingTask):
         longest = settings.max_new_tokens or settings.max_length or self.n_ctx // 2
         self.sample_len = min(longest, self.n_ctx - self.sample_begin)
         self.logit_filters = self._rules(settings)
+        self.must_begin = options.suppress_blank
+        if self.must_begin is None:
+            self.must_begin = tokenizer.eot in (settings.begin_suppress_tokens or [])
         first, latest = tokenizer.timestamp_begin, settings.max_initial_timestamp_index
         self.openings = slice(first, None if latest is None else first + latest + 1)
         self.inference = decoding.PyTorchInference(model, self.sample_begin)
