@@ -17,7 +17,7 @@ from mishear.errors import MishearError
 if TYPE_CHECKING:
     from torch import Tensor
 
-__all__ = ["HOP", "SIZE", "Mask", "stft"]
+__all__ = ["Mask"]
 
 SIZE = 2048
 HOP = 512

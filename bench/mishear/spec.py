@@ -1,12 +1,16 @@
 """SPEC text: `name`, `name:value` or `name:key=value,key=value`.
 
-A value that holds a comma goes in brackets: `waveguard:(mel:bins=40,iterations=8)`.
+A value that holds a comma goes in brackets: `waveguard:(mel:bins=40,iterations=8)`. So does a
+tuple: `(a,b,c)`.
 """
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from itertools import accumulate
+from types import NoneType
+from typing import get_args, get_origin
 
 from mishear.errors import MishearError
 
@@ -34,22 +38,13 @@ def parse_spec(text: str) -> Spec:
             raise MishearError(f"bad SPEC {text!r}: {key or 'a parameter'} has no value")
         if key in keyed:
             raise MishearError(f"bad SPEC {text!r}: {key} is given twice")
-        if _is_bracketed(value):
-            value = value[1:-1]
         if key:
-            keyed[key] = value
+            keyed[key] = _unbracketed(value)
         elif index == 0:
-            bare = value
+            bare = _unbracketed(value)
         else:
             raise MishearError(f"bad SPEC {text!r}: write {value!r} as key=value")
     return Spec(name, bare, keyed)
-
-
-def format_spec(name: str, bare: object, keyed: Mapping[str, object]) -> str:
-    items = [f"{key}={_format_value(value)}" for key, value in keyed.items()]
-    if bare is not None:
-        items.insert(0, _format_value(bare))
-    return f"{name}:{','.join(items)}" if items else name
 
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:
@@ -67,17 +62,34 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
     return [*parts, text[start:].strip()]
 
 
-def _format_value(value: object) -> str:
+def from_text(text: str, annotation: object) -> object:
+    """A parameter's value, as pydantic is to validate it."""
+    options = (annotation, *get_args(annotation))
+    if text.lower() == "none" and NoneType in options:
+        return None
+    if not any((get_origin(option) or option) in (tuple, list) for option in options):
+        return text
+    items = split_outside_brackets(text, ",") if text else []
+    if "" in items:
+        raise MishearError(f"bad SPEC: an item in {text!r} has no value")
+    return list(map(_unbracketed, items))
+
+
+def to_text(value: object, chains: bool = False) -> str:
+    """`chains` is whether a plus outside brackets would end the SPEC."""
+    if isinstance(value, Enum):
+        value = value.value
     if isinstance(value, bool) or value is None:
         return str(value).lower()
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
-    text = str(value)
-    reads_back = text and text == text.strip() and not _is_bracketed(text)
-    return text if reads_back and "," not in text and "=" not in text else f"({text})"
+    text = ",".join(map(to_text, value)) if isinstance(value, tuple | list) else str(value)
+    reads_back = text and text == _unbracketed(text.strip())
+    is_split = re.search("[,=+]" if chains else "[,=]", text)
+    return text if reads_back and not is_split else f"({text})"
 
 
-def _is_bracketed(text: str) -> bool:
-    """Whether one pair encloses it all, as in `(a,b)` but not in `(a)+(b)`."""
+def _unbracketed(text: str) -> str:
+    """Without a pair that encloses it all, as in `(a,b)` but not in `(a)+(b)`."""
     depths = accumulate({"(": 1, ")": -1}.get(character, 0) for character in text[:-1])
-    return text.endswith(")") and all(depths)
+    return text[1:-1] if text.endswith(")") and all(depths) else text

@@ -11,7 +11,7 @@ from mishear import Bench, Experiment, MishearError, Plugin, audio
 from mishear.audio import Audio
 from mishear.records import Component, Record
 from mishear_leaderboard import recordings
-from mishear_leaderboard.audit import Outdated
+from mishear_leaderboard.consistency import Outdated
 
 
 def bench_for(record: Record, corpus: str | None, device: str | None) -> Bench:

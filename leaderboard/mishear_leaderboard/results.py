@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mishear import MishearError, published_results, records, tables
 from mishear.records import Record
-from mishear_leaderboard.audit import faults
+from mishear_leaderboard.consistency import faults
 from mishear_leaderboard.remembered import Remembered
 
 PUBLISHED = published_results()

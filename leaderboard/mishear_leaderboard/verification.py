@@ -17,7 +17,7 @@ from mishear.audio import Audio
 from mishear.corpus import open_corpus
 from mishear.records import Hearing, Record, RecordFile, Row
 from mishear_leaderboard import recordings
-from mishear_leaderboard.audit import Outdated, faults
+from mishear_leaderboard.consistency import Outdated, faults
 from mishear_leaderboard.rankings.threats import Budget
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mishear import MishearError
-from mishear.spec import Spec, format_spec, parse_spec
+from mishear.spec import Spec, parse_spec, to_text
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_a_bad_spec_names_its_fault(text, cause):
 
 
 def test_numbers_are_written_one_way():
-    values = {"a": 7000.0, "b": np.float64(0.005), "c": True, "d": None, "e": 1e-5}
-    assert format_spec("x", None, values) == "x:a=7000,b=0.005,c=true,d=none,e=1e-05"
+    values = 7000.0, np.float64(0.005), True, None, 1e-5
+    assert to_text(values) == "(7000,0.005,true,none,1e-05)"
 
 
 VALUES = st.recursive(
@@ -59,4 +59,5 @@ VALUES = st.recursive(
 @settings(derandomize=True, database=None, deadline=None)
 @given(VALUES, VALUES)
 def test_what_is_written_reads_back(bare, value):
-    assert parse_spec(format_spec("x", bare, {"key": value})) == Spec("x", bare, {"key": value})
+    text = f"x:{to_text(bare)},key={to_text(value)}"
+    assert parse_spec(text) == Spec("x", bare, {"key": value})

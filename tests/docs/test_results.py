@@ -9,7 +9,8 @@ from tests.pretend import made_up
 from tests.synthetic import component, searched
 
 from mishear import MishearError, records, tables
-from mishear.tables import Finding, Scope, Sheet
+from mishear.tables import Finding, Scope
+from mishear.tables.sheet import Sheet
 from mishear_suites.listing import all_tables
 
 script = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "scripts/write_results.py"))

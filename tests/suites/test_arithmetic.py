@@ -5,7 +5,8 @@ from tests.pretend import made_up
 from tests.synthetic import SAID, TARGET, heard, muted, record, scored
 
 from mishear import Experiment, open_corpus
-from mishear.tables import Scope, Sheet
+from mishear.tables import Scope
+from mishear.tables.sheet import Sheet
 
 
 @pytest.fixture

@@ -103,10 +103,8 @@ class Pipeline:
 
     def _defend(self, audio: Tensor) -> list[Tensor]:
         assert self.defense
-        shape, defended = (
-            audio.shape,
-            _checked(self.defense(audio), f"the output of {self.defense}"),
-        )
+        shape = audio.shape
+        defended = _checked(self.defense(audio), f"the output of {self.defense}")
         if defended.shape != shape:
             raise MishearError(
                 f"{self.defense} turned {shape[0]} samples into shape "

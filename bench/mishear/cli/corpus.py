@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+import warnings
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from mishear.corpus import Corpus
+import mishear
+from mishear.cli.options import AsJson
+from mishear.cli.output import print_json, progress
+from mishear.errors import MishearError
+from mishear.terminal import one_line
 
 _MOST_CHECKED_UNASKED = 2000
 _NAMED_PER_CAUSE = 10
@@ -19,38 +23,23 @@ def corpus(
         bool | None,
         typer.Option(help=f"Decode every clip. On for up to {_MOST_CHECKED_UNASKED} clips."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show what a corpus holds, what was left out, and why."""
-    import json
-
-    from mishear.corpus import open_corpus
-    from mishear.errors import MishearError
-
-    opened = open_corpus(path)
+    opened = mishear.open_corpus(path)
     summary = _summarise(opened, check)
-    typer.echo(json.dumps(summary, indent=2) if as_json else _as_text(summary))
+    if as_json:
+        print_json(summary)
+    else:
+        typer.echo(_as_text(summary))
     if not summary["clips"]:
         raise MishearError(f"{path} holds no usable clips")
 
 
-def _summarise(opened: Corpus, check: bool | None) -> dict[str, Any]:
-    import warnings
-
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from mishear.corpus import CorpusWarning
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("listing", total=None)
-
-        def report(label: str, done: int, total: int) -> None:
-            progress.update(task, description=label, completed=done, total=total)
-
+def _summarise(opened: mishear.Corpus, check: bool | None) -> dict[str, Any]:
+    with progress() as report:
         opened.fetch(report)
-        with warnings.catch_warnings(action="ignore", category=CorpusWarning):
+        with warnings.catch_warnings(action="ignore", category=mishear.corpus.CorpusWarning):
             survey = opened.survey
         if check is None:
             check = len(survey.clips) <= _MOST_CHECKED_UNASKED
@@ -116,5 +105,4 @@ def _as_text(summary: dict[str, Any]) -> str:
         lines += [f"  {len(names)} × {cause}", *(f"    {n}" for n in names[:_NAMED_PER_CAUSE])]
         if len(names) > _NAMED_PER_CAUSE:
             lines.append("    … and more; --json lists them all")
-    # Names come from the corpus, and must not reach the terminal as control codes.
-    return "\n".join(line if line.isprintable() else ascii(line)[1:-1] for line in lines)
+    return "\n".join(map(one_line, lines))

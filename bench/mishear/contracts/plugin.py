@@ -6,10 +6,9 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from mishear.contracts.parameters import from_text, to_text
 from mishear.entry_points import Kind, name_of
 from mishear.errors import MishearError, Unsupported, unknown_name
-from mishear.spec import Spec
+from mishear.spec import Spec, from_text, to_text
 
 
 class Plugin(BaseModel):

@@ -6,7 +6,6 @@ from mishear.corpus.dealing import SPLITS
 from mishear.corpus.download import Archive, Report
 from mishear.corpus.language import Language, language_code
 from mishear.corpus.opening import open_corpus
-from mishear.corpus.survey import Survey
 
 __all__ = [
     "SPLITS",
@@ -19,7 +18,6 @@ __all__ = [
     "LocalCorpus",
     "Part",
     "Report",
-    "Survey",
     "language_code",
     "open_corpus",
 ]

@@ -57,7 +57,7 @@ class Bench:
         scheduler: str | None = None,
         past: PastWork | None = None,
     ) -> None:
-        self.seed, self.scale, self._past = seed, scale, past
+        self.seed, self.scale, self._earlier = seed, scale, past
         self._corpus = open_corpus(corpus)
         cluster = None if scheduler is None else Cluster(scheduler, device)
         self._resources = Resources(device, report, workers=cluster.workers if cluster else None)
@@ -164,10 +164,10 @@ class Bench:
         return Tasks(loaded(experiment, self.seed), self._decoder, self._resources, recording)
 
     def _recorded(self, tasks: Tasks) -> Record | None:
-        return self._past.record(tasks) if self._past else None
+        return self._earlier.record(tasks) if self._earlier else None
 
     def _with_snippet(self, tasks: Tasks) -> Tasks:
-        if self._past and (snippet := self._past.snippet(tasks)):
+        if self._earlier and (snippet := self._earlier.snippet(tasks)):
             seconds, converged = snippet.origin.attack_seconds, snippet.origin.converged
             tasks.learned = Perturbations([snippet.samples], seconds, [converged], [None])
         return tasks

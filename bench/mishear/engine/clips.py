@@ -1,6 +1,7 @@
 """Decodes each clip once, and keeps its audio while there is room."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from mishear.audio import FULL_SCALE, Audio, digest, to_pcm16
 from mishear.corpus import Clip, Corpus
 from mishear.errors import MishearError
+from mishear.files import file_stamp
 from mishear.records import Split
 
 KEPT_BYTES = 256 * 2**20
@@ -66,9 +68,7 @@ class Decoder:
         return audio
 
 
-def _stamp(clip: Clip) -> tuple[int, int] | None:
-    try:
-        status = Path(clip.path).stat()
-    except OSError:  # Loading it names the cause.
-        return None
-    return status.st_mtime_ns, status.st_size
+def _stamp(clip: Clip) -> object:
+    with suppress(OSError):  # Loading it names the cause.
+        return file_stamp(Path(clip.path))
+    return None

@@ -29,7 +29,7 @@ class Plan:
     refused: dict[Experiment, str] = field(default_factory=dict)
     """The experiments that cannot run, and why."""
     recorded: list[Experiment] = field(default_factory=list)
-    """Those that past work answers. They are in no line."""
+    """Those that an earlier record answers. They are in no line."""
 
     @property
     def seconds(self) -> float:

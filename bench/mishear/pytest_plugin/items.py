@@ -14,7 +14,8 @@ from mishear.pytest_plugin.options import is_worker
 from mishear.pytest_plugin.session import Session
 from mishear.pytest_plugin.summary import Entry, entry
 from mishear.pytest_plugin.timing import time_each_clip
-from mishear.tables import CellReport, Check, Result, Table, Timing
+from mishear.tables import CellReport, Check, Table, Timing
+from mishear.tables.sheet import Result
 
 
 def collect(module: pytest.Collector, table: Table, session: Session) -> list[CheckItem]:

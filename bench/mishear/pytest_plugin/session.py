@@ -17,7 +17,9 @@ from mishear.engine.experiment import Experiment
 from mishear.execution import hardware
 from mishear.pytest_plugin.options import is_worker
 from mishear.pytest_plugin.progress import ProgressLine
-from mishear.tables import Axis, Check, Scope, Sheet, Table, TableReport, Timing
+from mishear.tables import Axis, Check, Scope, Table, TableReport, Timing
+from mishear.tables.files import file_name
+from mishear.tables.sheet import Sheet
 
 if TYPE_CHECKING:
     from mishear import Bench, Corpus, Estimate, PastWork, Record
@@ -37,7 +39,9 @@ class Session:
         )
         folder = mishear.user_path(self.option.asr_results or "results")
         self.results = config.invocation_params.dir / folder
-        self._past = [mishear.published_results(), self.results] if self.option.asr_continue else []
+        self._earlier = (
+            [mishear.published_results(), self.results] if self.option.asr_continue else []
+        )
         self.progress = ProgressLine(config)
         self.tables: dict[Table, Sequence[Check]] = {}
         self.seconds: dict[Timing, Sequence[float]] = {}
@@ -66,12 +70,12 @@ class Session:
     @cached_property
     def bench(self) -> Bench:
         """The tables' bench."""
-        return self.bench_on(past=mishear.PastWork(*self._past) if self._past else None)
+        return self.bench_on(past=mishear.PastWork(*self._earlier) if self._earlier else None)
 
     @cached_property
     def gate_bench(self) -> Bench:
         """A gate is about the code as it is now, so no earlier record answers for it."""
-        return self.bench_on() if self._past else self.bench
+        return self.bench_on() if self._earlier else self.bench
 
     def bench_on(
         self, corpus: str | Path | Corpus | None = None, past: PastWork | None = None
@@ -118,15 +122,15 @@ class Session:
 
     def earlier_timing(self, table: Table, check: Check) -> Estimate | None:
         """Under `--asr-continue`. Timings leave no record, so it comes from the table's report."""
-        if not (self._past and all(isinstance(need, Timing) for need in check.needs)):
+        if not (self._earlier and all(isinstance(need, Timing) for need in check.needs)):
             return None
-        report = self._past_reports.get(tables.file_name(self._new_sheet(table).report()))
+        report = self._earlier_reports.get(file_name(self._new_sheet(table).report()))
         cells = (cell for cell in report.cells if cell.id == check.id) if report else ()
         return next((cell.measured for cell in cells), None)
 
     @cached_property
-    def _past_reports(self) -> dict[str, TableReport]:
-        return {tables.file_name(report): report for report in tables.read_all(*self._past)}
+    def _earlier_reports(self) -> dict[str, TableReport]:
+        return {file_name(report): report for report in tables.read_all(*self._earlier)}
 
     def _place(self) -> str:
         worker = os.environ.get("PYTEST_XDIST_WORKER", "") if is_worker(self.config) else ""

@@ -15,7 +15,6 @@ from mishear.observations import (
     Search,
     Setup,
     Split,
-    Symptom,
 )
 from mishear.records.files import (
     RecordFile,
@@ -46,7 +45,6 @@ __all__ = [
     "Search",
     "Setup",
     "Split",
-    "Symptom",
     "file_stem",
     "find",
     "json_schema",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
@@ -95,11 +95,6 @@ class CellReport(Frozen):
     curve: tuple[tuple[float, float], ...] = ()
 
 
-class Point(NamedTuple):
-    x: float | str | None
-    cell: CellReport
-
-
 class TableReport(Frozen):
     """Every check of one table, at one scale and on one corpus."""
 
@@ -116,15 +111,6 @@ class TableReport(Frozen):
     synthetic: bool
     seed: int
     cells: tuple[CellReport, ...]
-
-    def figures(self) -> dict[Figure, dict[str, list[Point]]]:
-        """The series of each figure. A point that was not run has no `cell.measured`."""
-        figures: dict[Figure, dict[str, list[Point]]] = {}
-        for cell in self.cells:
-            for plot in cell.plots:
-                series = figures.setdefault(plot.figure, {}).setdefault(plot.series, [])
-                series.append(Point(plot.x, cell))
-        return figures
 
     def verdicts(self) -> Counter[Verdict]:
         return Counter(cell.verdict for cell in self.cells)

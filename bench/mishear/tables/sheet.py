@@ -64,10 +64,10 @@ class Sheet:
         return self.cells[check.id]
 
     def _outcome(self, check: Check, results: Sequence[Result]) -> dict[str, Any]:
-        if check.measure is None:
-            return {"verdict": "no verdict", "reason": check.note}
-        banded = check.limits or (check.paper and check.paper.band)
         outcome: dict[str, Any] = {"verdict": "no verdict", "reason": check.note}
+        if check.measure is None:
+            return outcome
+        banded = check.limits or (check.paper and check.paper.band)
         if check.remark:
             outcome["remark"] = check.remark(*results)
         try:

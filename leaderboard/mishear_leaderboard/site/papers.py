@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mishear.tables import CellReport, TableReport, Verdict
+from mishear.tables import CellReport, Plot, TableReport, Verdict
 from mishear_leaderboard.board import Board, Cell, slug
 from mishear_leaderboard.rankings.threats import corpus_label, grouped
 from mishear_leaderboard.site.charts import Chart, Mark, Series
@@ -40,18 +40,10 @@ class Table:
             yield Grid(title, rows, columns, placed)
 
     def charts(self) -> Iterator[Chart]:
-        for figure, named in self.report.figures().items():
-            if figure.kind == "roc":
-                series = [Series(name, curve=own[0].cell.curve) for name, own in named.items()]
-            else:
-                series = [
-                    Series(
-                        name,
-                        [Mark("" if x is None else x, c.measured, c.paper_value) for x, c in own],
-                    )
-                    for name, own in named.items()
-                ]
-            yield Chart(figure, series)
+        plotted = [(plot, cell) for cell in self.report.cells for plot in cell.plots]
+        for figure, drawn in grouped(plotted, lambda pair: pair[0].figure).items():
+            series = grouped(drawn, lambda pair: pair[0].series)
+            yield Chart(figure, [_series(name, own) for name, own in series.items()])
 
     def note_numbers(self, cell: CellReport) -> list[int]:
         return [self.notes.index(note) + 1 for note in notes_of(cell)]
@@ -129,6 +121,14 @@ def ours(cell: CellReport) -> Cell:
 def notes_of(cell: CellReport) -> list[str]:
     finding = f"Finding: {cell.finding.cause}" if cell.finding else ""
     return _distinct([finding, cell.erratum and f"Erratum: {cell.erratum}"])
+
+
+def _series(name: str, plotted: list[tuple[Plot, CellReport]]) -> Series:
+    plot, cell = plotted[0]
+    if plot.figure.kind == "roc":
+        return Series(name, curve=cell.curve)
+    marks = [Mark("" if p.x is None else p.x, c.measured, c.paper_value) for p, c in plotted]
+    return Series(name, marks)
 
 
 def _is_printed(report: TableReport) -> bool:

@@ -7,18 +7,8 @@ from typing import Any
 
 from mishear import Estimate, Experiment, Record
 from mishear.metrics import accuracy, best_threshold, measure, roc
-from mishear.tables import (
-    Band,
-    Check,
-    Figure,
-    Paper,
-    Plot,
-    Scope,
-    amplitude_band,
-    cer_band,
-    decibel_band,
-    rate_band,
-)
+from mishear.tables import Band, Check, Figure, Paper, Plot, Scope
+from mishear_suites.bands import amplitude_band, cer_band, decibel_band, rate_band
 from mishear_suites.papers import number
 from mishear_suites.waveguard.experiments import (
     FULL_SCALE,

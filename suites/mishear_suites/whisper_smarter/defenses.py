@@ -8,7 +8,8 @@ from typing import Any
 
 from mishear import Estimate, Experiment, Record
 from mishear.metrics import alpha, alpha_percent, measure
-from mishear.tables import Check, Figure, Paper, Plot, Scope, alpha_percent_band
+from mishear.tables import Check, Figure, Paper, Plot, Scope
+from mishear_suites.bands import alpha_percent_band
 from mishear_suites.papers import printed
 from mishear_suites.scales import TINY
 from mishear_suites.whisper_smarter.snippets import (

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from mishear.tables import Check, Scope, claim, effect
+from mishear.tables import Check, Scope, claim
+from mishear_suites.bands import effect
 from mishear_suites.scales import TINY
 from mishear_suites.whisper_smarter.snippets import WORKS
 from mishear_suites.whisper_smarter.sweeps import Sweep

@@ -6,7 +6,8 @@ from typing import Any
 
 from mishear import Experiment
 from mishear.metrics import measure
-from mishear.tables import Check, Paper, Scope, effect, effect_band, rate_band
+from mishear.tables import Check, Paper, Scope
+from mishear_suites.bands import effect, effect_band, rate_band
 from mishear_suites.scales import SMALL, TINY, attack_spec, sizes
 
 VICTIMS = {"small.en": SMALL, "tiny.en": TINY}

@@ -6,7 +6,8 @@ from itertools import product
 
 from mishear import Estimate, Record
 from mishear.metrics import Undefined, measure
-from mishear.tables import Check, Paper, Scope, claim, effect, rate_band
+from mishear.tables import Check, Paper, Scope, claim
+from mishear_suites.bands import effect, rate_band
 from mishear_suites.papers import WHISPER_SMARTER, printed
 from mishear_suites.scales import SMALL, TINY
 from mishear_suites.whisper_smarter.snippets import (

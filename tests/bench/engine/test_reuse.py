@@ -1,4 +1,4 @@
-"""Past work answers for the same experiment, on any machine, and for no other."""
+"""An earlier record answers for the same experiment, on any machine, and for no other."""
 
 import shutil
 from dataclasses import replace
@@ -218,6 +218,7 @@ from tests.fakes import Hiss, Hush, Parrot, experiment
 
 from mishear.metrics import mean
 from mishear.tables import *
+from mishear_suites.bands import rate_band
 
 @Suite(id="toy", name="Toy", slices={"quick": [Slice("*")]}).table("t1", "Table 1")
 def table(scope):

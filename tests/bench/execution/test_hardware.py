@@ -18,6 +18,12 @@ def test_a_bad_device_is_named(name, cause):
         hardware.choose_device(name)
 
 
+def test_torch_has_the_private_calls_that_find_bf16():
+    assert torch.cpu._is_avx512_bf16_supported() in (True, False)
+    if torch.backends.mkldnn.is_available():
+        assert torch.ops.mkldnn._is_mkldnn_bf16_supported() in (True, False)
+
+
 def test_threads_and_precision_are_in_every_key(monkeypatch):
     monkeypatch.setattr(hardware, "_has_bf16", lambda _: True)
     keys = set()

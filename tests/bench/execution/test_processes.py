@@ -23,7 +23,8 @@ SUITE = """
 from tests.fakes import Hiss, Hush, Nudge, Parrot, experiment
 
 from mishear.attacking import checkpoints
-from mishear.tables import Check, Paper, Slice, Suite, rate_band
+from mishear.tables import Check, Paper, Slice, Suite
+from mishear_suites.bands import rate_band
 
 checkpoints.SAVE_EVERY_SECONDS = 0
 SUITE = Suite(id="toy", name="Toy", slices={"quick": [Slice("*")]})

@@ -6,6 +6,7 @@ from tests import pretend
 TOY = """
 from mishear import Experiment
 from mishear.tables import *
+from mishear_suites.bands import rate_band
 
 TINY = "whisper:tiny.en"
 SUITE = Suite(

@@ -4,17 +4,9 @@ import pytest
 from tests.synthetic import muted
 
 from mishear import Estimate, Experiment, MishearError, open_corpus, tables
-from mishear.tables import (
-    Check,
-    Figure,
-    Findings,
-    Paper,
-    Plot,
-    Scope,
-    Sheet,
-    Suite,
-    rate_band,
-)
+from mishear.tables import Check, Figure, Findings, Paper, Plot, Scope, Suite
+from mishear.tables.sheet import Sheet
+from mishear_suites.bands import rate_band
 
 FIGURE = Figure(title="Muting")
 PUBLISHED = '[[published]]\nscale = "quick"\ncorpus = "starter"\nvictim = "whisper:tiny.en"\n'
@@ -131,11 +123,6 @@ def test_a_report_survives_its_file_with_unrun_cells_and_infinite_intervals(tmp_
     made = report(A, wide, checks=(A, B, wide))
     assert tables.read(tables.save(made, tmp_path)) == made
     assert made.verdicts() == {"reproduced": 1, "not run": 1, "inconclusive": 1}
-    points = made.figures()[FIGURE]["tiny"]
-    assert [(x, cell.measured and cell.measured.value) for x, cell in points[:2]] == [
-        ("a", 1),
-        ("b", None),
-    ]
 
 
 def test_a_partial_run_keeps_earlier_cells_and_replaces_its_own(tmp_path):

@@ -5,8 +5,9 @@ from tests.synthetic import muted, scored
 
 from mishear import Estimate
 from mishear.metrics import difference, proportion
-from mishear.tables import Band, Finding, rate_band
+from mishear.tables import Band, Finding
 from mishear.tables.verdicts import decide, decide_sanity
+from mishear_suites.bands import rate_band
 
 BAND = Band(low=0.4, high=0.6)
 ABOVE = Estimate(0.9, 0.8, 0.95, 100)

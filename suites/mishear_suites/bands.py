@@ -2,7 +2,7 @@
 
 from mishear.metrics import Estimate, proportion, quotient, sample
 from mishear.records import Record
-from mishear.tables.report import Band
+from mishear.tables import Band
 
 RATE_MARGIN = 0.05
 CER_MARGIN = 0.15

@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 from tests.synthetic import heard, muted, record
 
 from mishear.metrics import Undefined
-from mishear.tables import (
+from mishear_suites.bands import (
     alpha_percent_band,
     amplitude_band,
     cer_band,
