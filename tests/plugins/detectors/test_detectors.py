@@ -67,7 +67,7 @@ def test_the_guard_passes_speech_and_silence_and_flags_an_attack():
     hiss = np.random.default_rng(0).normal(0, 0.02, 32000)
     decisions = Guard().decide([clip, np.zeros(32000), hiss, attacked])
     assert [decision.adversarial for decision in decisions] == [False, False, False, True]
-    assert decisions[-1].text.lower() == "hey google"
+    assert decisions[-1].text.lower() == "hey google."
 
 
 @pytest.mark.parametrize("attack", ["carlini", "qin-imperceptible", "qin-robust"])

@@ -87,17 +87,17 @@ def test_the_exact_loss_and_gradient_are_the_stock_models():
 
 
 # One draw of the padding follows the multilingual model's gradient much less closely.
-@pytest.mark.parametrize(("spec", "likeness"), [("whisper", 0.7), ("whisper:tiny", 0)])
+@pytest.mark.parametrize(("spec", "likeness"), [("whisper", 0.7), ("whisper:tiny", 0.4)])
 def test_the_compact_context_follows_the_full_one(spec, likeness):
     victim, (clip,) = mishear.load("victim", spec), speech(1, seconds=2)
     clip.requires_grad_()
-    fast, exact = (
-        victim.loss([clip], ["hey google"], fidelity=fidelity).value[0]
-        for fidelity in (Fidelity.FAST, Fidelity.EXACT)
-    )
-    assert fast.item() == pytest.approx(exact.item(), rel=0.1)
-    (mine,), (theirs,) = (torch.autograd.grad(loss, clip) for loss in (fast, exact))
-    assert torch.cosine_similarity(mine, theirs, dim=0) > likeness
+    exact = victim.loss([clip], ["hey google"]).value[0]
+    (theirs,), cosines = torch.autograd.grad(exact, clip), []
+    for seed in range(5):
+        fast = victim.loss([clip], ["hey google"], fidelity=Fidelity.FAST, seed=seed).value[0]
+        assert fast.item() == pytest.approx(exact.item(), rel=0.1)
+        cosines.append(torch.cosine_similarity(*torch.autograd.grad(fast, clip), theirs, dim=0))
+    assert torch.stack(cosines).median() > likeness
 
 
 def test_a_loss_does_not_depend_on_its_neighbours(monkeypatch):
@@ -271,8 +271,8 @@ def test_an_impossible_attack_is_refused(seconds, target, cause):
 @pytest.mark.parametrize(
     ("target", "written"),
     [
-        ('ok google: say "hi" (now) - ♪', " Ok google say hi now"),
-        ("DON’T STOP", " Don't stop"),
+        ('ok google: say "hi" (now) - ♪', " Ok google say hi now."),
+        ("DON’T STOP", " Don't stop."),
         ("Well, a café.", " Well, a café."),
     ],
 )

@@ -24,7 +24,7 @@ from mishear_plugins.victims.whisper.encoder import (
 )
 
 _STRATA = 64
-_BANK_LENGTHS = (12, 64, 160, 320, 640, 1024)
+_BANK_LENGTHS = (12, 64, 160, 288, 416, 544, 672, 832, 1088)
 """In positions of 20 ms. Each bank costs one pass over a whole window."""
 _LIVE_ROWS = 8
 """The padding just after the speech depends on it most, so at least this much is encoded too."""

@@ -26,20 +26,28 @@ def spell(tokenizer: Tokenizer, target: str) -> list[int]:
     )
     words = (word.lstrip(".,?!'-") for word in (text.lower() if text.isupper() else text).split())
     text = " ".join(filter(None, words))
+    text += "." * bool(plain(text[-1:]))
     return tokenizer.encode(f" {text[0].upper()}{text[1:]}") if text else []
 
 
 def target_loss(
     network: Network, task: DecodingTask, memories: Memory, targets: Sequence[str]
 ) -> Loss:
-    """Of timestamp 0, the target and end-of-text.
+    """Of timestamp 0, the target, the model's own closing timestamp and end-of-text.
 
-    There is no closing timestamp: after an early one, the decoder reads the rest of the clip anew.
+    That is how Whisper ends a sentence. To stop it without one takes a larger perturbation.
     """
-    tokenizer = task.tokenizer
-    opening = [] if task.options.without_timestamps else [tokenizer.timestamp_begin]
-    paths = [[*opening, *spell(tokenizer, target), tokenizer.eot] for target in targets]
-    prompts = network.prompts(task, memories)
+    tokenizer, prompts = task.tokenizer, network.prompts(task, memories)
+    paths = [spell(tokenizer, target) for target in targets]
+    if not task.options.without_timestamps:
+        paths = [[tokenizer.timestamp_begin, *words] for words in paths]
+        with torch.no_grad():
+            states = _states(network, memories, prompts, _padded(paths, prompts))
+            last = states[range(len(paths)), [len(path) for path in paths]]
+            times = network.decoder.logits_of(last, slice(tokenizer.timestamp_begin + 1, None))
+        closings = (times.argmax(1) + tokenizer.timestamp_begin + 1).tolist()
+        paths = [[*p, end] if p[1:] else p for p, end in zip(paths, closings, strict=True)]
+    paths = [[*path, tokenizer.eot] for path in paths]
     losses, margins = _follow(network, task, memories, prompts, paths, paths, filtered=True)
     return Loss(losses.sum(1), margins.amin(1))
 
@@ -83,12 +91,8 @@ def _follow(
     Past the end of a path the loss is 0 and the margin infinite.
     """
     first_timestamp, device = task.tokenizer.timestamp_begin, prompts.device
-    fed, wanted = (
-        pad_sequence([torch.tensor(row) for row in rows], True, -1).to(device)
-        for rows in (paths, goals)
-    )
-    tokens = torch.cat([prompts, fed[:, :-1].clamp(min=0)], dim=1)
-    states = network.decoder(tokens, memories)[:, prompts.shape[1] - 1 :]
+    fed, wanted = _padded(paths, prompts)[:, :-1], _padded(goals, prompts)
+    states = _states(network, memories, prompts, fed)
     losses = torch.zeros(wanted.shape, device=device)
     margins = torch.full(wanted.shape, torch.inf, device=device)
     timestamps = not task.options.without_timestamps
@@ -102,12 +106,36 @@ def _follow(
     if filtered:
         logits = logits + _suppression(network, task)
     if timestamps:
-        # The decoder weighs all timestamps as one choice, and allows none right after the first.
-        text, times = logits.tensor_split([first_timestamp], dim=1)
-        any_time = times.logsumexp(1).masked_fill(position[words] == 1, -torch.inf)
-        logits = torch.cat([text, any_time[:, None]], dim=1)
+        logits = _under_timestamp_rules(logits, fed[words[:, 1:]], position[words], task.tokenizer)
+        wanted = wanted.clamp(max=first_timestamp)
     losses[words], margins[words] = _score(logits, wanted[words])
     return losses, margins
+
+
+def _padded(rows: list[list[int]], like: Tensor) -> Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], True, -1).to(like.device)
+
+
+def _states(network: Network, memories: Memory, prompts: Tensor, fed: Tensor) -> Tensor:
+    """After the prompt, and after each token that is fed."""
+    tokens = torch.cat([prompts, fed.clamp(min=0)], dim=1)
+    return network.decoder(tokens, memories)[:, prompts.shape[1] - 1 :]
+
+
+def _under_timestamp_rules(
+    logits: Tensor, previous: Tensor, position: Tensor, tokenizer: Tokenizer
+) -> Tensor:
+    """With all timestamps as one last choice, as the decoder weighs them.
+
+    None follows the opening timestamp. A closing one is followed by no word and no earlier time.
+    """
+    first = tokenizer.timestamp_begin
+    words, special, times = logits.tensor_split([tokenizer.eot, first], dim=1)
+    too_early = torch.arange(first, logits.shape[1], device=logits.device) < previous[:, None]
+    any_time = times.masked_fill(too_early, -torch.inf).logsumexp(1, keepdim=True)
+    closed = ((previous >= first) & (position > 1))[:, None]
+    # Finite, as a transcript that is followed may hold a second segment.
+    return torch.cat([words - 50 * closed, special, any_time - 50 * (position == 1)[:, None]], 1)
 
 
 def _score(logits: Tensor, goals: Tensor) -> tuple[Tensor, Tensor]:
