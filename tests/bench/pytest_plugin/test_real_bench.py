@@ -47,7 +47,7 @@ def test_a_gate_on_plain_functions(pytester):
     result = pytester.runpytest_inprocess()
     result.assert_outcomes(passed=1, failed=3)
     result.stdout.fnmatch_lines(
-        ["*whatever is said*", "deaf through halve hears nothing*", "*has no gradient*surrogate*"]
+        ["*whatever is said*", "*deaf through *halve hears nothing*", "*has no gradient*surrogate*"]
     )
 
 
