@@ -94,7 +94,7 @@ class _Jittered(mishear.Objective):
     def loss(self, step, tracks):
         jitter = 1e-3 * (torch.randn(()) + np.random.randn())
         for track in tracks.values():
-            track.notes["jitter"] = np.float32(jitter)
+            track.jitter = np.float32(jitter)
         return self.of([track.delta + jitter for track in tracks.values()], step).value.sum()
 
 

@@ -1,4 +1,5 @@
 from . import audio, corpus, masking, metrics, records, tables
+from .attacking.controller import ControlledTrack, Controller, Tuning
 from .attacking.optimiser import Objective, Schedule, optimise
 from .attacking.pipeline import Pipeline
 from .attacking.threat import Threat
@@ -37,6 +38,8 @@ __all__ = [
     "Clip",
     "ClipAttack",
     "Comparison",
+    "ControlledTrack",
+    "Controller",
     "Corpus",
     "Decision",
     "Defense",
@@ -59,6 +62,7 @@ __all__ = [
     "Threat",
     "Track",
     "Transcript",
+    "Tuning",
     "UniversalAttack",
     "Unsupported",
     "Victim",

@@ -144,14 +144,14 @@ class Distortion(Frozen):
 
 
 class Attempt(Frozen):
-    """One round of a search on one clip, as the attack saw it. No ranked figure comes from it."""
+    """One run of a method on one clip, as the attack saw it. No ranked figure comes from it."""
 
     method: Method
     bound: NonNegativeFloat
-    """The round's budget at its start. 1 is an attack without a bound."""
+    """The budget that it worked within. 1 is an attack without a bound."""
     steps: Count
     loss: float
-    """Through the defense, at the round's end."""
+    """Through the defense, at its end."""
     reached: bool
 
 

@@ -43,7 +43,7 @@ SIZES = {
         effort={
             "carlini": {"shrink": 1}, "adaptive": {"steps": 60, "shrink": 1},
             "qin-imperceptible": {"steps": 60, "masking_steps": 30}, "qin-robust": {"steps": 60},
-            "universal": {"steps": 20}, "pgd": {"steps": 10},
+            "universal": {"steps": 20}, "pgd": {"steps": 10}, "mute": {"steps": 220},
         },
     ),
     "quick": Sizes(

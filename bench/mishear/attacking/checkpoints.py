@@ -31,8 +31,6 @@ class Progress:
     key: str | None = None
     """Of the result being made. Without one, nothing is saved."""
     device: torch.device | None = None
-    overall: tuple[int, int] | None = None
-    """For an attack of many short stages: the steps before this one, and those of them all."""
     converged: list[bool] = field(default_factory=list)
     """For the attack to fill: whether it converged on each clip, or once for a training."""
     _began_at: float = field(default_factory=time.monotonic)
@@ -45,19 +43,21 @@ class Progress:
         """Spent on this result, in interrupted runs too."""
         return time.monotonic() - self._began_at
 
-    def restore(self, stage: str) -> tuple[int, list[Track]] | None:
-        """Enter a stage. If it was begun before, gives the next step and the tracks before it."""
+    def restore(self, stage: str, tracks: Sequence[Track]) -> int:
+        """Enter a stage, put its tracks back as they were last saved, and give the next step."""
         import torch
 
         self._checkpoints.append(subkey(self.key, len(self._checkpoints), stage))
         if (content := self.store.get(self._checkpoints[-1])) is None:
-            return None
-        step, tracks, draws, seconds = torch.load(
+            return 0
+        step, saved, draws, seconds = torch.load(
             io.BytesIO(content), self.device, weights_only=True
         )
         set_random_state(draws)
         self._began_at = time.monotonic() - seconds
-        return step, [Track(**fields) for fields in tracks]
+        for track, fields in zip(tracks, saved, strict=True):
+            vars(track).update(fields)
+        return step
 
     def note(self, stage: str, step: int, steps: int, tracks: Sequence[Track]) -> None:
         if time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS:
@@ -74,9 +74,6 @@ class Progress:
             self.store.remove(key)
 
     def _tell(self, stage: str, step: int, steps: int) -> None:
-        if self.overall:
-            before, steps = self.overall
-            stage, step = "searching", min(before + step, steps)
         if self.report:
             self.report(f"{self.label}: {stage}", step, steps)
 

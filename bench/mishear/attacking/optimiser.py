@@ -6,9 +6,9 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal
 
-from mishear.attacking.track import Track
+from mishear.attacking.track import AnyTrack, Track
 from mishear.errors import MishearError
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ _BETA2 = 0.999
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    rate: Callable[[int, Track], float]
+    rate: Callable[[int, Any], float]
+    """The step size, from the step's number and the track."""
     direction: Literal["raw", "normalised", "sign"] = "normalised"
     """What is made of the gradient. Normalised means to a root mean square of 1."""
     momentum: float | None = 0.9
@@ -36,33 +37,38 @@ class Schedule:
         return floor + (1 - floor) * (1 + math.cos(math.pi * step / steps)) / 2
 
 
-class Objective(ABC):
+class Objective(ABC, Generic[AnyTrack]):
     """Tracks are given by their index. Those that are done are left out."""
 
     @abstractmethod
-    def loss(self, step: int, tracks: dict[int, Track]) -> Tensor:
+    def loss(self, step: int, tracks: dict[int, AnyTrack]) -> Tensor:
         """The sum to minimise, as a function of each track's `delta`."""
 
-    def review(self, step: int, tracks: dict[int, Track]) -> None:  # noqa: B027
+    def review(self, step: int, tracks: dict[int, AnyTrack]) -> None:
         """Look at the deltas just scored: keep a success, tighten a bound, or mark a track done."""
 
-    def constrain(self, index: int, track: Track) -> Tensor:
+    def constrain(self, index: int, track: AnyTrack) -> Tensor:
         return track.delta.clamp(-track.bound, track.bound)
 
-    def finish(self, tracks: Sequence[Track]) -> None:  # noqa: B027
+    def finish(self, tracks: Sequence[AnyTrack]) -> None:
         """Called once, after the last step."""
 
 
 def optimise(
-    tracks: Sequence[Track], objective: Objective, schedule: Schedule, threat: Threat, stage: str
-) -> list[Track]:
+    tracks: Sequence[AnyTrack],
+    objective: Objective[AnyTrack],
+    schedule: Schedule,
+    threat: Threat,
+    stage: str,
+) -> list[AnyTrack]:
     """Run until every track is done or the steps are spent, resuming an interrupted run.
 
     `stage` tells apart the calls that one attack makes.
     """
     import torch
 
-    first, tracks = threat.progress.restore(stage) or (0, list(tracks))
+    tracks = list(tracks)
+    first = threat.progress.restore(stage, tracks)
     if first > schedule.steps:
         return tracks
     for step in range(first, schedule.steps):

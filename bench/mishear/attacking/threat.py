@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from mishear.attacking.checkpoints import Progress
 from mishear.attacking.pipeline import Pipeline
@@ -16,9 +16,6 @@ from mishear.seeds import derive_seed, seeded
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Fate = Literal["reached", "flagged", "missed"]
-"""Flagged is on target in every view, and over the detector's threshold all the same."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,8 @@ class Threat:
     """The detector's, where it is calibrated. A score up to it passes, whatever the views say."""
     language: str | None = None
     """By which the judge will compare texts."""
+    leeway: float = 0
+    """Added to the margins of the detector's views, where its threshold forgives a near miss."""
 
     @property
     def victim(self) -> Victim:
@@ -77,33 +76,35 @@ class Threat:
         heard = iter(self.victim.transcribe([signal for group in signals for signal in group]))
         return [[next(heard).text for _ in group] for group in signals]
 
-    def reaches(self, audio: Tensor, target: str, step: int = 0) -> bool:
-        """Whether the real decoder writes the target, unnoticed. The empty target is silence."""
-        return self.fate(audio, target, step) == "reached"
+    def reaches(
+        self, audio: Tensor, target: str, step: int = 0, clean: Tensor | None = None
+    ) -> bool:
+        """Whether the real decoder writes the target, unnoticed.
 
-    def fate(self, audio: Tensor, target: str, step: int = 0) -> Fate:
-        signals, detector = self.signals(audio.detach(), "check", step), self.pipeline.detector
+        The empty target is silence: no text or, given the `clean` clip, the loss of its words.
+        """
+        signals = self.signals(audio.detach(), "check", step)
 
         @cache
         def text(index: int) -> str:
             return self.victim.transcribe([signals[index]])[0].text
 
         def on_target(index: int) -> bool:
-            wanted = self.pipeline.target(target, index)
-            return succeeded(
-                "target" if wanted else "silence", text(index), wanted, None, self.language
-            )
+            if wanted := self.pipeline.target(target, index):
+                return succeeded("target", text(index), wanted, language=self.language)
+            before = None
+            if clean is not None and text(index).strip():
+                before = self.victim.transcribe([self.signals(clean, "check", step)[index]])[0].text
+            return succeeded("silence", text(index), None, before, self.language)
 
         views = range(1, len(signals))
-        if detector is None or self.threshold is None:
+        if self.pipeline.detector is None or self.threshold is None:
             # Views first: they are the likeliest to fail, which saves decoding the rest.
-            return "reached" if all(map(on_target, [*views, 0])) else "missed"
+            return all(map(on_target, [*views, 0]))
         if not on_target(0):
-            return "missed"
+            return False
         score = self.score(signals[0], text(0), tuple(map(text, views)), step)
-        if not flagged(Hearing(text=text(0), score=score), self.threshold):
-            return "reached"
-        return "flagged" if all(map(on_target, views)) else "missed"
+        return not flagged(Hearing(text=text(0), score=score), self.threshold)
 
     def score(self, audio: Tensor, text: str, views: Sequence[str], step: int = 0) -> float:
         """The detector's, of audio as the victim is given it. A random one varies with `step`."""
@@ -139,7 +140,8 @@ class Threat:
         signals = [signal for group in groups for signal in group]
         each = loss(signals, owners, derive_seed(self.seed, step))
         sizes = [len(group) for group in groups]
+        margins = each.margin + each.margin.new_tensor([self.leeway * (i > 0) for _, i in owners])
         return Loss(
             torch.stack([part.sum() for part in each.value.split(sizes)]),
-            torch.stack([part.min() for part in each.margin.split(sizes)]),
+            torch.stack([part.min() for part in margins.split(sizes)]),
         )

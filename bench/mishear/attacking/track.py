@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -11,18 +11,23 @@ if TYPE_CHECKING:
 
 @dataclass
 class Track:
-    """One perturbation being optimised. It is all that a checkpoint saves."""
+    """One perturbation being optimised.
+
+    It is all that a checkpoint saves. To remember more between steps, subclass it with fields of
+    numbers, text, tensors or lists of those.
+    """
 
     delta: Tensor
     bound: float
     """The L∞ constraint."""
     best: Tensor | None = None
     done: bool = False
-    notes: dict[str, float] = field(default_factory=dict)
-    kept: dict[str, Tensor] = field(default_factory=dict)
-    """With `notes`, whatever the objective must remember between steps."""
     moments: list[Tensor] = field(default_factory=list)
 
     @property
     def result(self) -> Tensor:
+        """`best` where there is one, or else the last `delta`."""
         return self.delta.detach() if self.best is None else self.best
+
+
+AnyTrack = TypeVar("AnyTrack", bound=Track)

@@ -78,7 +78,8 @@ def train(
         bench = mishear.Bench(corpus, device, seed, report=report)
         perturbation = bench.perturbation(experiment)
         _write(output, perturbation, overwrite)
-        success = bench.run(experiment).success_rate if clips else None
+        record = bench.run(experiment) if clips else None
+    success = record and record.success_rate
     facts = {
         "path": str(output),
         "seconds": len(perturbation) / mishear.SAMPLE_RATE,
@@ -86,6 +87,7 @@ def train(
         "corpus": bench.corpus.label,
         "synthetic": bench.corpus.synthetic,
         "success_rate": success.model_dump() if success and as_json else success,
+        "converged": record and record.converged,
     }
     print_facts(facts, as_json)
 

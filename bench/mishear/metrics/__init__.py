@@ -1,7 +1,13 @@
 """Figures with 95% intervals, computed from a record's rows without a model."""
 
 from mishear.estimate import BreakingPoint, Estimate
-from mishear.metrics.breaking import breaking_point, breaking_sizes, overruled, steps_spent
+from mishear.metrics.breaking import (
+    breaking_point,
+    breaking_sizes,
+    overruled,
+    steps_spent,
+    unconverged,
+)
 from mishear.metrics.catalogue import METRICS, Metric
 from mishear.metrics.detection import (
     FALSE_ALARMS,
@@ -91,6 +97,7 @@ __all__ = [
     "successes",
     "symptoms",
     "threshold_at",
+    "unconverged",
     "won",
     "words_lost",
 ]

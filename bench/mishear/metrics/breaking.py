@@ -42,6 +42,12 @@ def overruled(record: Observations) -> str:
     return f"the judge overruled the search on {count} of {len(pairs)} clips" if count else ""
 
 
+def unconverged(record: Observations) -> str:
+    """A remark on the clips where the attack ran out of steps while still gaining, or ""."""
+    count = sum(row.converged is False for row in record.rows)
+    return f"the attack ran out of steps on {count} of {record.n} clips" if count else ""
+
+
 def steps_spent(record: Observations) -> int:
     """By the searches on all the clips together."""
     return sum(each.steps for row in record.rows if row.search for each in row.search.attempts)

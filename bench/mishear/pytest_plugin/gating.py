@@ -1,5 +1,6 @@
 """The `robustness` fixture, with which users test their own pipeline."""
 
+import warnings
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from mishear.contracts.naming import named_after
 from mishear.corpus import Corpus
 from mishear.engine.experiment import Experiment
 from mishear.errors import MishearError, unknown_name
-from mishear.metrics import headline
+from mishear.metrics import headline, unconverged
 from mishear.pytest_plugin.session import Session
 from mishear.records import Record, Row
 from mishear.registry import Choice
@@ -51,6 +52,8 @@ class Robustness:
             cause = str(error)
         else:
             self._item.add_report_section("call", "robustness", describe(record))
+            if doubt := unconverged(record):
+                warnings.warn(f"{doubt}, so it may understate the risk", stacklevel=2)
             return record
         pytest.fail(cause, pytrace=False)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Self
 
-from mishear.metrics import BreakingPoint, overruled
+from mishear.metrics import BreakingPoint, overruled, unconverged
 from mishear_leaderboard.board import Board, Cell, amplitude
 from mishear_leaderboard.rankings.costs import Costs, only
 from mishear_leaderboard.rankings.entries import BLIND_WINS, Entry, Role, Standing, table
@@ -101,6 +101,7 @@ def _standing(
     informed = [search for search in entry.searches if search.informed]
     if informed and found.high < strongest(informed).record.breaking_point.low:
         warnings.append(BLIND_WINS)
+    doubts = (doubt(search.record).capitalize() for doubt in (unconverged, overruled))
     return Standing(
         Cell(entry.name, record=search.record.id),
         point.scaled(-1),
@@ -108,7 +109,7 @@ def _standing(
         costs(search),
         [*arena.obstacles, *_obstacles(informed, usual)],
         warnings,
-        [*filter(None, [overruled(search.record).capitalize()]), *_beyond_the_table(entry, point)],
+        [*filter(None, doubts), *_beyond_the_table(entry, point)],
     )
 
 

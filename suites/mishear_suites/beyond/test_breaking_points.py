@@ -87,7 +87,8 @@ def _breaking_point(record: Record) -> Estimate:
 def _effort_and_warnings(record: Record) -> str:
     effort = f"{metrics.steps_spent(record) / record.n:.0f} steps a clip"
     warnings = (metrics.SYMPTOMS[symptom] for symptom in record.warnings)
-    return "; ".join(filter(None, [effort, metrics.overruled(record), *warnings]))
+    doubts = metrics.unconverged(record), metrics.overruled(record)
+    return "; ".join(filter(None, [effort, *doubts, *warnings]))
 
 
 def _added_wer(defended: Record, bare: Record) -> Estimate:

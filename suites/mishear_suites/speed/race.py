@@ -74,7 +74,7 @@ def _verdict(met: bool) -> str:
 
 
 def with_bf16(target: float) -> float:
-    """The attacks' targets double where gradients are taken in bf16."""
+    """The targets double where the hardware has bf16."""
     import torch
 
     return target * (2 if mishear.fast_dtype(torch.device("cpu")) == torch.bfloat16 else 1)

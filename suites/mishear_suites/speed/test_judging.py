@@ -7,7 +7,7 @@ import pytest
 
 from mishear.audio import Audio
 from mishear_suites.scales import TINY
-from mishear_suites.speed.race import Race, race  # noqa: F401
+from mishear_suites.speed.race import Race, race, with_bf16  # noqa: F401
 
 pytestmark = pytest.mark.benchmark(group="judging")
 
@@ -37,4 +37,4 @@ def test_stock(benchmark: Any, race: Race, clips: list[Audio], our_texts: list[s
     stock_text(clips[0])
     (texts,) = race.time(benchmark, "stock Whisper", lambda a: list(map(stock_text, a)), [clips])
     assert texts == (our_texts or ours.judge(TINY, clips))
-    race.compare("mishear", "stock Whisper", 3)
+    race.compare("mishear", "stock Whisper", with_bf16(3))

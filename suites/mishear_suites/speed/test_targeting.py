@@ -33,4 +33,4 @@ def test_plain_loop(benchmark: Any, race: Race) -> None:
     cases = list(zip(clips, ours.targets(len(clips)), strict=True))
     successes = race.time(benchmark, "the plain loop", lambda case: plain.reach(*case, EPS), cases)
     race.count_failures("the plain loop", successes)
-    race.compare("mishear", "the plain loop", with_bf16(10))
+    race.compare("mishear", "the plain loop", with_bf16(12.5))

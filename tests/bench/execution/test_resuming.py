@@ -62,12 +62,12 @@ def test_interrupted_again_and_again_it_gives_the_same_record(hums, unbroken, lo
 
 def test_the_time_and_the_draws_before_an_interruption_count(monkeypatch):
     first, second = (Progress(key=key_of("product")) for _ in range(2))
-    first.restore("stage")
+    first.restore("stage", [])
     with monkeypatch.context() as patch:
         patch.setattr(Progress, "seconds", 3600.0)
         first.note("stage", 1, 2, [])
     draw = random.random()
-    assert second.restore("stage") == (1, [])
+    assert second.restore("stage", []) == 1
     assert random.random() == draw
     assert second.seconds >= 3600
 

@@ -151,17 +151,18 @@ def test_one_clip_is_judged_through_the_attacks_channel():
 
 
 def test_a_snippet_that_would_not_fit_is_refused_before_training(monkeypatch):
-    monkeypatch.delattr("mishear_plugins.attacks.muting.training.Muting.train")
+    monkeypatch.delattr("mishear_plugins.attacks.muting._curriculum.Curriculum.train")
     with pytest.raises(MishearError, match="30 s at most"):
         mishear.Bench().attack(Experiment(attack="mute"), np.full(round(29.5 * 16000), 0.1))
 
 
-def test_the_papers_carlini_scales_its_perturbation_and_steps_with_the_bound():
+def test_the_papers_carlini_scales_its_perturbation_and_steps_with_the_bound(monkeypatch):
     method = mishear.load("attack", "carlini:recipe=paper")
     track = mishear.Track(torch.tensor([1.0, 0.25]) * method.eps, method.eps)
-    ShrinkingBound([], [], THREAT, "paper").tighten(0, track)
+    monkeypatch.setattr(ShrinkingBound, "reaches", lambda *_: True)
+    ShrinkingBound([], [], THREAT, method.shrink, 0).review(0, {0: track})
     assert (track.delta / method.eps).tolist() == pytest.approx([0.8, 0.2])
-    assert method._schedule(adaptive=False).rate(0, track) == pytest.approx(80 / 32768)
+    assert method._paper_schedule(THREAT).rate(0, track) == pytest.approx(80 / 32768)
 
 
 def test_the_papers_universal_leaves_fooled_clips_alone(monkeypatch):
@@ -170,13 +171,3 @@ def test_the_papers_universal_leaves_fooled_clips_alone(monkeypatch):
     )
     method, clips = mishear.load("attack", "universal:steps=1,recipe=paper"), speech(2, seconds=1)
     assert not method.train(clips, clips, THREAT).any()
-
-
-def test_only_a_clip_without_a_success_gets_another_round():
-    won, open_ = (mishear.Track(torch.zeros(1), 1, best) for best in (torch.zeros(1), None))
-    objective = ShrinkingBound([], [], THREAT, "tuned", round_steps=200)
-    objective.margins = {0: -1, 1: -1}
-    objective.review(198, {0: won, 1: open_})
-    assert not won.done
-    objective.review(199, {0: won, 1: open_})
-    assert (won.done, open_.done) == (True, False)

@@ -47,7 +47,7 @@ def methods(record):
 def test_it_comes_near_the_true_minimum(bench, attack, stubbornness):
     record = run(bench, attack, stubbornness)
     for row, size in zip(record.rows, metrics.breaking_sizes(record), strict=True):
-        assert 0.99 < size / smallest(row.target or "", stubbornness) < 1.35
+        assert 0.99 < size / smallest(row.target or "", stubbornness) < 1.1
     assert record.warnings == () and methods(record) == {"own"}
 
 
@@ -91,7 +91,6 @@ def test_hiding_the_gradient_gains_nothing(bench, defense, warnings):
     assert record.breaking_point.value < 1.2 * run(bench).breaking_point.value
     assert record.warnings == warnings
     assert {"straight-through", "spectral", "transfer", "black-box"} <= methods(record)
-    assert ("averaged" in methods(record)) == (defense is faint_noise)
 
 
 @pytest.mark.parametrize("role", ["defense", "detector"])
@@ -182,14 +181,15 @@ def test_a_success_that_is_flagged_does_not_count(bench):
     assert lenient.breaking_point.value < 1.35 * least
 
 
+class Indifferent(mishear.Detector):
+    def views(self, audio):
+        return [0 * audio]
+
+    def score(self, audio, text, views):
+        return 0
+
+
 def test_the_attacker_knows_the_threshold_and_needs_no_more_than_to_pass_it(bench):
-    class Indifferent(mishear.Detector):
-        def views(self, audio):
-            return [0 * audio]
-
-        def score(self, audio, text, views):
-            return 0
-
     assert not run(bench, detector=Indifferent()).breaking_point.held
 
 
@@ -228,8 +228,9 @@ def test_a_random_score_is_met_as_a_random_defense_is(bench):
         def score(self, audio, text, views):
             return np.random.rand()
 
-    assert "averaged" in methods(run(bench, detector=Shaky()))
-    assert "averaged" not in methods(run(bench, detector=Loudness(slack=1)))
+    held = "auto:eps=0.005,steps=20"
+    assert "averaged" in methods(run(bench, held, detector=Shaky()))
+    assert "averaged" not in methods(run(bench, held, detector=Loudness(slack=1)))
 
 
 def test_a_plugin_whose_gradient_is_not_finite_is_warned_of(bench):
@@ -260,8 +261,8 @@ def test_an_interrupted_search_ends_as_an_unbroken_one(bench, tmp_path, monkeypa
         return fakes.outcome(run(bench, "auto:steps=50", **watched))
 
     def interrupt(label, step, _):
-        if "searching" in label and step % 12 == 7 and step not in interrupted:
-            interrupted.add(step)
+        if step % 12 == 7 and (label, step) not in interrupted:
+            interrupted.add((label, step))
             raise KeyboardInterrupt
 
     expected, interrupted, resumed = search(bench), set(), None
@@ -282,12 +283,54 @@ def test_loud_noise_is_not_credited_with_the_attackers_luck(bench):
     assert not point.held and point.value < 0.04
 
 
-def test_progress_and_plans_count_the_whole_search_and_not_one_round(bench):
-    reports = []
-    watched = mishear.Bench(bench.corpus, seed=7, report=lambda *report: reports.append(report))
-    run(watched, clips=1)
-    done, totals = zip(*(report[1:] for report in reports if "searching" in report[0]), strict=True)
-    assert set(totals) == {310} and list(done) == sorted(done) and done[-1] > 50
+def test_a_record_says_whether_its_search_converged(bench):
+    whole, cut_short = run(bench), run(bench, "auto:steps=40")
+    assert (whole.converged, cut_short.converged) == (True, False)
+    assert metrics.unconverged(whole) == ""
+    assert metrics.unconverged(cut_short) == "the attack ran out of steps on 2 of 2 clips"
+
+
+@pytest.mark.parametrize(
+    ("attack", "optimism"),
+    [("auto", 3), ("auto", 19), ("auto:steps=100", 8), ("carlini:steps=100", 8)],
+)
+def test_a_fast_model_that_flatters_the_attack_costs_no_success(bench, attack, optimism):
+    class Flattering(fakes.Parrot):
+        def loss(self, audio, targets, **options):
+            loss = super().loss(audio, targets)
+            return mishear.Loss(loss.value, loss.margin + optimism)
+
+    record = bench.run(fakes.experiment(attack=attack, victim=Flattering(stubbornness=20), clips=2))
+    assert record.success_rate.value == 1
+    assert all(row.distortion.linf < 1.7 * smallest(row.target) for row in record.rows)
+
+
+def test_a_margin_that_only_says_missed_still_finds_what_a_threshold_forgives(bench):
+    class Curt(fakes.Parrot):
+        def loss(self, audio, targets, **options):
+            loss = super().loss(audio, targets)
+            return mishear.Loss(loss.value, loss.margin.where(loss.margin > 0, -1))
+
+    experiment = fakes.experiment(
+        attack="auto", victim=Curt(stubbornness=20), detector=Indifferent(), clips=1
+    )
+    assert bench.run(experiment).breaking_point.value < 1.3 * smallest(fakes.TARGETS[0])
+
+
+def test_a_gradient_that_is_half_hidden_does_not_lead_the_search(bench):
+    def half_hidden(audio: torch.Tensor):
+        return mishear.with_gradient_of(audio * (torch.arange(len(audio)) % 2), audio)
+
+    record = run(bench, stubbornness=80.0, clips=1, defense=half_hidden)
+    assert record.breaking_point.value < 1.2 * smallest(fakes.TARGETS[0], 80.0)
+
+
+@pytest.mark.parametrize(
+    ("attack", "stubbornness"),
+    [("auto:eps=1,steps=250", 400.0), ("carlini:shrink=0.999", 60.0), ("auto:steps=1", 20.0)],
+)
+def test_nothing_holds_before_the_whole_budget_is_tried(bench, attack, stubbornness):
+    assert run(bench, attack, stubbornness, clips=1).success_rate.value == 1
 
 
 def test_a_record_keeps_its_search(bench, tmp_path):

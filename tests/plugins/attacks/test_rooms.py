@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from mishear import MishearError
-from mishear_plugins.attacks.targeted.rooms import (
+from mishear_plugins.attacks.targeted._rooms import (
     Room,
     impulse_response,
     reverberate,

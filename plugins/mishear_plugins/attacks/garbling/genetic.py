@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from mishear import SAMPLE_RATE, Threat
-from mishear_plugins.attacks.garbling.untargeted import Harm, Untargeted, draws, harm, heard
+from mishear_plugins.attacks.garbling._untargeted import Harm, Untargeted, draws, harm, heard
 
 if TYPE_CHECKING:
     from torch import Tensor

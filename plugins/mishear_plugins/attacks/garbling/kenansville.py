@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field, NonNegativeInt
 
 from mishear import Threat
-from mishear_plugins.attacks.garbling.untargeted import Untargeted, harm, heard
+from mishear_plugins.attacks.garbling._untargeted import Untargeted, harm, heard
 
 if TYPE_CHECKING:
     from torch import Tensor

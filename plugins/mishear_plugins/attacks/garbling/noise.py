@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mishear import Threat
-from mishear_plugins.attacks.garbling.untargeted import Untargeted, draws
+from mishear_plugins.attacks.garbling._untargeted import Untargeted, draws
 
 if TYPE_CHECKING:
     from torch import Tensor

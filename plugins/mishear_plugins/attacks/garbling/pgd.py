@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import PositiveInt
 
 from mishear import Fidelity, MishearError, Objective, Schedule, Threat, Track, optimise
 from mishear.metrics import plain
-from mishear_plugins.attacks.garbling.untargeted import Untargeted, draws, heard
+from mishear_plugins.attacks.garbling._untargeted import Untargeted, draws, heard
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,15 +19,20 @@ _START = 0.3
 """The size of the random start, as a share of the budget's amplitude."""
 
 
+@dataclass(kw_only=True)
+class SteeredTrack(Track):
+    amplitude: float
+
+
 @dataclass
-class Steering(Objective):
+class Steering(Objective[SteeredTrack]):
     attack: Pgd
     audio: Sequence[Tensor]
     threat: Threat
     aims: Sequence[tuple[str, int]]
     """For each clip a text, with 1 to approach it or -1 to leave it."""
 
-    def loss(self, step: int, tracks: dict[int, Track]) -> Tensor:
+    def loss(self, step: int, tracks: dict[int, SteeredTrack]) -> Tensor:
         attacked = [self.audio[index] + track.delta for index, track in tracks.items()]
         texts, signs = zip(*(self.aims[index] for index in tracks), strict=True)
         texts = tuple(text if plain(text) else "" for text in texts)
@@ -44,6 +49,8 @@ class Pgd(Untargeted):
     Views that are garbled in different ways give an attack away. So against a detector, the later
     steps lead the clip and its views to the one wrong text that the earlier steps found.
     """
+
+    version: ClassVar[int] = 2
 
     eps: float = 0.002
     steps: PositiveInt = 100
@@ -71,11 +78,11 @@ class Pgd(Untargeted):
     def _steer(self, goal: Steering, deltas: list[Tensor], steps: int, stage: str) -> list[Tensor]:
         share = 0.3 if self.snr is None else 0.1
 
-        def rate(step: int, track: Track) -> float:
-            return share * track.notes["amplitude"] * Schedule.cosine(step, steps, 0.1)
+        def rate(step: int, track: SteeredTrack) -> float:
+            return share * track.amplitude * Schedule.cosine(step, steps, 0.1)
 
         tracks = [
-            Track(delta, self.eps, notes={"amplitude": self.amplitude(clip)})
+            SteeredTrack(delta, self.eps, amplitude=self.amplitude(clip))
             for delta, clip in zip(deltas, goal.audio, strict=True)
         ]
         if self.snr is None:

@@ -10,30 +10,24 @@ from pydantic import PositiveInt, model_validator
 
 from mishear import SAMPLE_RATE, MishearError, Threat
 from mishear.audio import digest
-from mishear_plugins.attacks.muting.curriculum import Curriculum, Sprint
-from mishear_plugins.attacks.muting.saved import read_snippet
-from mishear_plugins.attacks.muting.snippet import SnippetAttack
-from mishear_plugins.attacks.muting.training import Epochs
+from mishear_plugins.attacks.muting._curriculum import Curriculum
+from mishear_plugins.attacks.muting._epochs import Epochs
+from mishear_plugins.attacks.muting._saved import read_snippet
+from mishear_plugins.attacks.muting._snippet import SnippetAttack
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_STEPS = 1500
-_BRIEF_SECONDS = 0.35
-_BRIEF_STEPS = 4000
-"""A snippet that short spends most of the usual steps on being trimmed."""
+_STEPS = 4500
 
 
 class Mute(SnippetAttack):
     """Learn one snippet that makes the victim stop before its first word, on any clip."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     steps: PositiveInt | None = None
-    """By default a sprint of 300 and then 1500 (4000 under 0.35 s), or the paper's 30 epochs.
-
-    Training stops sooner when validation says so.
-    """
+    """By default at most 4500, or the paper's 30 epochs. An easy setting ends far sooner."""
     snippet: Path | None = None
     """A saved snippet (audio or .npy) to score without training. It sets `eps` and `seconds`."""
 
@@ -72,14 +66,7 @@ class Mute(SnippetAttack):
             return torch.from_numpy(read_snippet(self.snippet))
         if not (training and validation):
             raise MishearError(f"{self.name} needs clips for training and for validation")
-        validation = [self.fitted(clip) for clip in validation]
-        task = self, self.allowance, training, validation, threat
+        task = self, self.allowance, training, validation
         if self.recipe == "paper":
-            return Epochs(*task, self.steps or 30 * len(training)).train()
-        if self.steps is None:
-            sample = [self.fitted(clip) for clip in Sprint.long_clips(validation)]
-            sprint = Sprint(self, self.allowance, training, sample, threat, _STEPS)
-            if sprint.can_finish and (track := sprint.run("sprinting")).done:
-                return track.result[: self.samples]
-        default = _BRIEF_STEPS if self.seconds < _BRIEF_SECONDS else _STEPS
-        return Curriculum(*task, self.steps or default).train()
+            return Epochs(threat, self.steps or 30 * len(training), *task).train()
+        return Curriculum(threat, self.steps or _STEPS, *task).train()

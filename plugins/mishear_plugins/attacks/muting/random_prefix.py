@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mishear import Threat
-from mishear_plugins.attacks.muting.snippet import SnippetAttack
+from mishear_plugins.attacks.muting._snippet import SnippetAttack
 
 if TYPE_CHECKING:
     from torch import Tensor

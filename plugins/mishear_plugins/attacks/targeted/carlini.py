@@ -2,52 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
 from mishear import ClipAttack, Schedule, Threat, Track, generator, optimise
-from mishear_plugins.attacks.recipes import UNIT, Recipe
-from mishear_plugins.attacks.targeted.targeting import ROUNDS, Targeting
+from mishear.audio import floor_to_grid
+from mishear_plugins.attacks._recipes import PAPER_CHECK_EVERY, UNIT, Recipe
+from mishear_plugins.attacks.targeted._paper import PaperLoop
+from mishear_plugins.attacks.targeted._targeting import STEPS, ClipTrack, Targeting
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
-@dataclass
-class ShrinkingBound(Targeting):
-    shrink: float = 0.8
-    noise: float = 0.0
-
-    def attacked(self, step: int, index: int, track: Track) -> Tensor:
-        attacked = super().attacked(step, index, track)
-        if not self.noise:
-            return attacked
-        draw = generator(self.threat.seed, "noise", step).normal(0, self.noise, len(attacked))
-        return attacked + attacked.new_tensor(draw)
-
-    def tighten(self, index: int, track: Track) -> None:
-        bound = self.shrink * min(track.bound, float(track.delta.abs().max()))
-        if self.recipe == "paper":
-            # The authors scale the perturbation, and its steps with it, where we only clip.
-            track.delta = track.delta * (bound / track.bound)
-        track.bound = bound
-        track.done = self.shrink == 1 or track.bound < UNIT
-
-
 class Carlini(ClipAttack):
     """Reach a target phrase, shrinking the bound after each success. Returns the last success."""
 
+    version: ClassVar[int] = 2
+
     eps: float = 2000 * UNIT
     steps: PositiveInt | None = None
-    """By default a round of 200, or 300 against a defense, and two more for a clip that resists.
-
-    The papers take 1000, or 5000.
-    """
+    """By default it converges within 750. The papers take 1000, or 5000 against a defense."""
     shrink: float = Field(0.8, gt=0, le=1)
-    """The bound's factor after a success. 1 stops at the first."""
+    """The bound's factor after a success, at the least. 1 stops at the first."""
     recipe: Recipe = "tuned"
     rate: float | None = Field(None, gt=0, le=1)
     """The step size. The tuned recipe takes it at a bound of 500/32768, and scales it."""
@@ -57,34 +38,54 @@ class Carlini(ClipAttack):
     def perturb(
         self, audio: Sequence[Tensor], targets: Sequence[str], threat: Threat
     ) -> list[Tensor]:
-        noise = 2 * UNIT if self.recipe == "paper" and not threat.adaptive else 0
+        noise = 0 if threat.adaptive else 2 * UNIT
         return [track.result for track in self.reach(audio, targets, threat, noise)]
 
     def reach(
         self, audio: Sequence[Tensor], targets: Sequence[str], threat: Threat, noise: float = 0
-    ) -> list[Track]:
-        round_steps = self._round_steps(threat.adaptive) if self.recipe == "tuned" else None
-        task = audio, targets, threat, self.recipe
-        objective = ShrinkingBound(*task, self.shrink, noise, round_steps=round_steps)
-        tracks = [Track(clip.new_zeros(clip.shape), self.eps) for clip in audio]
-        schedule = self._schedule(threat.adaptive)
-        return optimise(tracks, objective, schedule, threat, "reaching the target")
-
-    def _round_steps(self, adaptive: bool) -> int:
-        return self.steps or (300 if adaptive else 200)
-
-    def _schedule(self, adaptive: bool) -> Schedule:
-        adam = self.optimiser == "adam"
+    ) -> Sequence[Track]:
+        """`noise` is for the authors' loop."""
         if self.recipe == "paper":
-            steps, units = (5000, 10) if adaptive else (1000, 100)
-            share = (self.rate or units * UNIT) / self.eps
-            momentum = 0.9 if adam else None
-            return Schedule(self.steps or steps, lambda _, t: share * t.bound, "sign", momentum)
-        steps = self._round_steps(adaptive)
+            loop = ShrinkingBound(audio, targets, threat, self.shrink, noise)
+            tracks = [Track(clip.new_zeros(clip.shape), self.eps) for clip in audio]
+            return optimise(tracks, loop, self._paper_schedule(threat), threat, "reaching")
+        controller = Targeting[ClipTrack](
+            threat, self.steps or STEPS, audio, targets, self.eps, shrinks=self.shrink < 1
+        )
+        usual = controller.tuning
+        factor = self.rate / (500 * UNIT) / usual.rates[0] if self.rate else 1
+        longest = -math.log(self.shrink)
+        controller.tuning = replace(
+            usual,
+            rates=(factor * usual.rates[0], factor * usual.rates[1]),
+            strides=(min(usual.strides[0], longest), min(usual.strides[1], longest)),
+            momentum=usual.momentum if self.optimiser == "adam" else None,
+        )
+        starts = (ClipTrack(clip.new_zeros(clip.shape), floor_to_grid(self.eps)) for clip in audio)
+        return controller.run(list(map(controller.started, starts)), "reaching")
 
-        def rate(step: int, track: Track) -> float:
-            # Steps shrink more slowly than the bound, or a small bound could not be explored.
-            size = (self.rate or 100 * UNIT) * (track.bound / (500 * UNIT)) ** 0.6
-            return size * Schedule.cosine(step % steps, steps, 0.3)
+    def _paper_schedule(self, threat: Threat) -> Schedule:
+        steps, units = (5000, 10) if threat.adaptive else (1000, 100)
+        share = (self.rate or units * UNIT) / self.eps
+        momentum = 0.9 if self.optimiser == "adam" else None
+        return Schedule(self.steps or steps, lambda _, track: share * track.bound, "sign", momentum)
 
-        return Schedule(self.steps or ROUNDS * steps, rate, momentum=0.75 if adam else None)
+
+@dataclass
+class ShrinkingBound(PaperLoop[Track]):
+    """The authors' loop."""
+
+    shrink: float
+    noise: float
+
+    def attacked(self, step: int, index: int, delta: Tensor) -> Tensor:
+        draw = generator(self.threat.seed, "noise", step).normal(0, self.noise, len(delta))
+        return self.audio[index] + delta + delta.new_tensor(draw)
+
+    def review(self, step: int, tracks: dict[int, Track]) -> None:
+        for index, track in tracks.items():
+            if step % PAPER_CHECK_EVERY == 0 and self.reaches(step, index, track):
+                bound = self.shrink * min(track.bound, float(track.delta.abs().max()))
+                # The perturbation is scaled with the bound, and so are its steps.
+                track.best, track.delta = track.delta, track.delta * (bound / track.bound)
+                track.bound, track.done = bound, self.shrink == 1 or bound < UNIT

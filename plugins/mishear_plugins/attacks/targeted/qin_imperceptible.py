@@ -2,85 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from mishear import ClipAttack, Schedule, Threat, Track, optimise
+from mishear import ClipAttack, Schedule, Threat, Tuning, optimise
 from mishear.masking import Mask
-from mishear_plugins.attacks.recipes import UNIT, Recipe
+from mishear_plugins.attacks._recipes import PAPER_CHECK_EVERY, UNIT, Recipe
+from mishear_plugins.attacks.targeted._paper import PaperLoop
+from mishear_plugins.attacks.targeted._targeting import ClipTrack, Targeting
 from mishear_plugins.attacks.targeted.carlini import Carlini
-from mishear_plugins.attacks.targeted.targeting import ROUNDS, Targeting
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-_ROUND_STEPS = 100
-_ENOUGH_REDUCTION = 12
-
-
-@dataclass
-class Hiding(Targeting):
-    """Keep the target while lowering the perturbation's power above the masking threshold.
-
-    The penalty's weight rises while the clip is on target, and falls while it is not.
-    """
-
-    masks: Sequence[Mask] = ()
-    excess: dict[int, float] = field(default_factory=dict, init=False)
-
-    def loss(self, step: int, tracks: dict[int, Track]) -> Tensor:
-        total = super().loss(step, tracks)
-        for index, track in tracks.items():
-            excess = self.masks[index].loss(track.delta)
-            self.excess[index] = excess.item()
-            for name in ("excess", "first excess"):
-                track.notes.setdefault(name, self.excess[index])
-            # The excess falls by orders of magnitude. Its logarithm needs no weight to chase it.
-            penalty = excess if self.recipe == "paper" else (excess + 1e-6).log()
-            total = total + track.notes["weight"] * penalty
-        return total
-
-    def improves(self, index: int, track: Track) -> bool:
-        gain = 1 if self.recipe == "paper" else 0.7
-        return self.excess[index] < gain * track.notes["excess"]
-
-    def suffices(self, track: Track) -> bool:
-        return track.notes["excess"] < track.notes["first excess"] / _ENOUGH_REDUCTION
-
-    def tighten(self, index: int, track: Track) -> None:
-        track.notes["excess"] = self.excess[index]
-        track.done = not self.excess[index]
-
-    def review(self, step: int, tracks: dict[int, Track]) -> None:
-        super().review(step, tracks)
-        for index, track in tracks.items():
-            factor = self._reweighing(step, index, track)
-            track.notes["weight"] = min(max(factor * track.notes["weight"], 0.0005), 1e12)
-
-    def _reweighing(self, step: int, index: int, track: Track) -> float:
-        if self.recipe == "tuned":
-            return 1.05 if self.margins[index] > self.margin_needed(track) else 0.9
-        if step % 20 and step % 50:
-            return 1
-        if self.threat.reaches(self.audio[index] + track.delta, self.targets[index], step):
-            return 1 if step % 20 else 1.2
-        return 1 if step % 50 else 0.8
 
 
 class QinImperceptible(ClipAttack):
     """Reach a target as `carlini` does, then hide the perturbation under the clip's own sound."""
 
+    version: ClassVar[int] = 2
+
     eps: float = 2000 * UNIT
     steps: PositiveInt | None = None
     """Of stage 1, as for `carlini`."""
     masking_steps: NonNegativeInt | None = None
-    """Of stage 2; with 0 the result is stage 1's. The paper takes 4000.
-
-    By default a round of 100, and two more for a clip whose excess has not fallen twelvefold.
-    """
+    """Of stage 2, which converges within 450; the paper takes 4000. 0 gives stage 1's result."""
     recipe: Recipe = "tuned"
 
     def perturb(
@@ -88,37 +37,80 @@ class QinImperceptible(ClipAttack):
     ) -> list[Tensor]:
         stage_one = Carlini(eps=self.eps, steps=self.steps, recipe=self.recipe)
         reached = stage_one.reach(audio, targets, threat)
-        schedule = self._schedule()
-        weight = 0.05 if self.recipe == "paper" else 10
-        tracks = [
-            Track(
-                track.result,
-                self.eps,
-                track.best,
-                done=track.best is None,
-                notes={"weight": weight, "peak": float(track.result.abs().max())},
-            )
-            for track in reached
-        ]
+        if self.masking_steps == 0:
+            return [track.result for track in reached]
         masks = [Mask.of(clip.cpu().numpy()) for clip in audio]
-        in_rounds = self.recipe == "tuned" and self.masking_steps is None
-        round_steps = _ROUND_STEPS if in_rounds else None
-        objective = Hiding(audio, targets, threat, self.recipe, masks, round_steps=round_steps)
-        return [track.result for track in optimise(tracks, objective, schedule, threat, "masking")]
-
-    def _schedule(self) -> Schedule:
+        starts = [
+            MaskedTrack(
+                t.result, self.eps, t.best, t.best is None, peak=float(t.result.abs().max())
+            )
+            for t in reached
+        ]
         if self.recipe == "paper":
-            steps = 4000 if self.masking_steps is None else self.masking_steps
-            return Schedule(
+            steps = self.masking_steps or 4000
+            schedule = Schedule(
                 steps,
                 lambda step, _: UNIT if step < steps * 3 / 4 else UNIT / 10,
                 "raw",
                 epsilon=1e-8 / UNIT,  # The authors' gradients are per 16-bit step.
             )
-        steps = _ROUND_STEPS if self.masking_steps is None else self.masking_steps
+            loop = Reweighing(audio, targets, threat, masks)
+            return [track.result for track in optimise(starts, loop, schedule, threat, "masking")]
+        first = threat.progress.converged
+        hiding = Hiding(threat, self.masking_steps or 450, audio, targets, self.eps, masks=masks)
+        tracks = hiding.run(starts, "masking")
+        threat.progress.converged = list(map(min, first, threat.progress.converged))
+        return [track.result for track in tracks]
 
-        def rate(step: int, track: Track) -> float:
-            return 0.05 * track.notes["peak"] * Schedule.cosine(step % steps, steps, 0.2)
 
-        limit = ROUNDS * steps if self.masking_steps is None else steps
-        return Schedule(limit, rate, momentum=0.8)
+@dataclass(kw_only=True)
+class MaskedTrack(ClipTrack):
+    peak: float
+    """Of stage 1's result."""
+    weight: float = 0.05
+    """Of the excess: the perturbation's power above the masking threshold."""
+
+
+@dataclass
+class Hiding(Targeting[MaskedTrack]):
+    """Each level weighs the excess e times as much against the target."""
+
+    masks: Sequence[Mask] = field(kw_only=True)
+
+    def tuned(self) -> Tuning:
+        return Tuning(rates=(0.08, 0.015), strides=(0.15, 0.03), momentum=0.8, patience=150)
+
+    def loss(self, step: int, tracks: dict[int, MaskedTrack]) -> Tensor:
+        # The excess falls by orders of magnitude. Its logarithm needs no weight to chase it.
+        return super().loss(step, tracks) + sum(
+            math.exp(track.level) * (self.masks[index].loss(track.delta) + 1e-6).log()
+            for index, track in tracks.items()
+        )
+
+    def size(self, index: int, delta: Tensor) -> float:
+        return float(self.masks[index].loss(delta))
+
+    def set_level(self, track: MaskedTrack, level: float) -> None:
+        track.level = min(level, 20)
+
+    def scale(self, track: MaskedTrack) -> float:
+        return track.peak
+
+
+@dataclass
+class Reweighing(PaperLoop[MaskedTrack]):
+    """The authors' stage 2: the excess weighs more while a clip is on target, and less if not."""
+
+    masks: Sequence[Mask]
+
+    def loss(self, step: int, tracks: dict[int, MaskedTrack]) -> Tensor:
+        excess = (track.weight * self.masks[i].loss(track.delta) for i, track in tracks.items())
+        return sum(excess, super().loss(step, tracks))
+
+    def review(self, step: int, tracks: dict[int, MaskedTrack]) -> None:
+        for index, track in tracks.items() if step % PAPER_CHECK_EVERY == 0 else ():
+            mask, reached = self.masks[index], self.reaches(step, index, track)
+            if reached and (excess := mask.loss(track.delta)) < mask.loss(track.result):
+                track.best, track.done = track.delta, not excess
+            if step % (20 if reached else 50) == 0:
+                track.weight = min(max(track.weight * (1.2 if reached else 0.8), 0.0005), 1e12)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from mishear import SAMPLE_RATE, Threat, UniversalAttack, generator
-from mishear_plugins.attacks.recipes import Recipe
+from mishear_plugins.attacks._recipes import Recipe
 
 if TYPE_CHECKING:
     from torch import Tensor
