@@ -190,7 +190,7 @@ def test_the_python_runs(page, reader, robustness):
     names = {"__name__": "example", "my_front_end": lambda audio: audio / 2}
     for code in blocks(page, "python"):
         exec(code.replace(", ...]", ", *['a.wav'] * 20]"), names)
-    for name, value in names.items():
+    for name, value in list(names.items()):
         if name.startswith("test_"):
             # A gate must measure. Whether the toy then passes it says nothing.
             with suppress(AssertionError):

@@ -76,7 +76,10 @@ def optimise(
         if not live:
             break
         threat.progress.note(stage, step, schedule.steps, tracks)
-        deltas = [track.delta.requires_grad_() for track in live.values()]
+        for track in live.values():
+            # Not in place, since `best` may be the same tensor.
+            track.delta = track.delta.detach().requires_grad_()
+        deltas = [track.delta for track in live.values()]
         with torch.enable_grad():
             loss = objective.loss(step, live)
         gradients = torch.autograd.grad(loss, deltas, materialize_grads=True)

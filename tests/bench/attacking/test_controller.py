@@ -38,6 +38,12 @@ def test_a_track_that_runs_out_of_steps_has_not_converged(steps, bound):
     assert (track.steps, track.eased, converged) == (steps, 1, [False])
 
 
+def test_a_start_that_is_also_the_best_gains_no_gradient():
+    start = torch.zeros(1)
+    (track,) = Climbing(Threat(Pipeline(Toy())), 2).run([ControlledTrack(start, 1, start)], "")
+    assert not track.result.requires_grad
+
+
 def test_more_steps_buy_more_patience():
     (usual,), _ = climb(180, 1)
     (longer,), converged = climb(720, 1)

@@ -128,7 +128,7 @@ class ClipByClip(Objective[TurnTrack]):
     def loss(self, step: int, tracks: dict[int, TurnTrack]) -> Tensor:
         track = tracks[0]
         distance = self.harm.distance(self._clip(track), track.delta, Fidelity.EXACT, step)
-        return 0.5 * (track.delta - track.anchor.detach()).square().sum() - distance.sum()
+        return 0.5 * (track.delta - track.anchor).square().sum() - distance.sum()
 
     def review(self, step: int, tracks: dict[int, TurnTrack]) -> None:
         track, fools = tracks[0], self.harm.fools
