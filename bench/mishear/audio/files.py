@@ -47,7 +47,11 @@ def read(
     `channel` counts from 0. Without it, channels are averaged. Audio longer than `max_seconds` is
     refused, never cut.
     """
-    return np.concatenate(list(blocks(path, start, end, channel=channel, max_seconds=max_seconds)))
+    # Joining a list of the blocks would hold two hours twice.
+    samples = bytearray()
+    for block in blocks(path, start, end, channel=channel, max_seconds=max_seconds):
+        samples += block.tobytes()
+    return np.frombuffer(samples, np.float32)
 
 
 def blocks(

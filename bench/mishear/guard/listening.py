@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 
-import numpy as np
-
-from mishear import audio
 from mishear.audio import Audio
 from mishear.audio.recording import Recording, as_audio
 from mishear.corpus import Clip
@@ -34,7 +29,7 @@ def listen(judge: Judge, recordings: Iterable[Recording | Clip]) -> Iterator[Hea
     """Short clips are heard in batches. Only one long call is in memory at a time."""
     clips: list[Audio] = []
     for recording in recordings:
-        clips.append(_read(recording))
+        clips.append(recording.load() if isinstance(recording, Clip) else as_audio(recording))
         if len(clips[-1]) > LONGEST_CLIP:
             yield from _clips(judge, clips[:-1])
             yield _call(judge, clips[-1])
@@ -43,18 +38,6 @@ def listen(judge: Judge, recordings: Iterable[Recording | Clip]) -> Iterator[Hea
             yield from _clips(judge, clips)
             clips = []
     yield from _clips(judge, clips)
-
-
-def _read(recording: Recording | Clip) -> Audio:
-    if isinstance(recording, Clip):
-        return recording.load()
-    if not isinstance(recording, str | PathLike):
-        return as_audio(recording)
-    # Joining a list of the blocks would hold two hours twice.
-    samples = bytearray()
-    for block in audio.blocks(Path(recording)):
-        samples += block.tobytes()
-    return np.frombuffer(samples, np.float32)
 
 
 def _clips(judge: Judge, clips: Sequence[Audio]) -> Iterator[Heard]:
